@@ -20,7 +20,7 @@ lint: .venv/installed-test
 	cd .tools/mypy && ../../$(BIN)/lint-imports --no-cache --no-logo ../../pyproject.toml
 
 bench: .tools/ready
-	for name in parsing scraping validation loading commands; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in parsing scraping validating loading commands; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 clean:
 	rm -rf .venv .tools build *.egg-info

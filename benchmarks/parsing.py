@@ -14,13 +14,14 @@ from pathlib import Path
 
 from mlirbugs.core.files import replacing_folder
 from mlirbugs.core.reports import DEFAULT_REPO, Report
-from mlirbugs.parse import symbols, tools
-from mlirbugs.parse.failures import parse_log
-from mlirbugs.parse.frames import split_traces
+from mlirbugs.parse.cleaning import normalize
 from mlirbugs.parse.issues import parse_report
-from mlirbugs.parse.markup import blocks
-from mlirbugs.parse.text import normalize
+from mlirbugs.parse.logs import symbols
+from mlirbugs.parse.logs.frames import split_traces
+from mlirbugs.parse.logs.tool_logs import parse_log
+from mlirbugs.parse.prose.markup import blocks
 from mlirbugs.scrape.github_json import read_issue
+from mlirbugs.syntax import tools
 
 ROOT = Path(__file__).resolve().parents[1]
 CORPUS = ROOT.parent / "shared/corpus/issues.jsonl"

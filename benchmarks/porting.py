@@ -13,9 +13,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, MutableMapping
 from pathlib import Path
 
+from mlirbugs.syntax.command import Command
+from mlirbugs.syntax.ops import ScannedText
 from mlirbugs.validate.porting.diagnostic import first_error
 from mlirbugs.validate.porting.port import Attempt, port
-from mlirbugs.validate.porting.source import Source
 
 DIALECTS = {
     *("affine", "arith", "bufferization", "builtin", "cf", "complex", "func", "gpu", "index", "linalg", "llvm"),
@@ -71,7 +72,7 @@ class Build:
             for text in list(waiting):
                 last = waiting.pop(text)
                 try:
-                    ported = port(Attempt((("mlir-opt",),), text), self.release, refusal)
+                    ported = port(Attempt(Command.of(["mlir-opt"]), text), self.release, refusal)
                     results[text] = ported, known[last]
                 except KeyError as unasked:
                     waiting[text] = unasked.args[0]
@@ -98,7 +99,7 @@ def chunks(folder: Path) -> Iterator[tuple[str, str]]:
     for path in sorted(folder.rglob("*.mlir")):
         digest = hashlib.sha256(path.relative_to(folder).as_posix().encode()).digest()
         for chunk in path.read_text(errors="replace").split("// -----"):
-            source = Source(re.sub(r"//.*expected-.*", "", chunk.lstrip("-")))
+            source = ScannedText(re.sub(r"//.*expected-.*", "", chunk.lstrip("-")))
             dialects = {op.name.partition(".")[0] for op in source.ops if "." in op.name}
             if dialects and dialects <= DIALECTS:
                 code = "\n".join(line.rstrip() for line in source.code.splitlines() if line.strip())

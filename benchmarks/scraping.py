@@ -15,8 +15,8 @@ from pathlib import Path
 
 from synthetic import report
 
-from mlirbugs.core.received import report_keys, reports_of
-from mlirbugs.core.store import Store
+from mlirbugs.core.store.connection import Store
+from mlirbugs.core.store.received import report_keys, reports_of
 from mlirbugs.jobs import batch
 from mlirbugs.scrape.sources import ScrapeOptions
 

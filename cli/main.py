@@ -17,7 +17,7 @@ class _WithoutPandas:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = make_parser()
+    parser = make_parser(sys.argv[1:] if argv is None else argv)
     arguments = parser.parse_args(argv)
     if arguments.version:
         from importlib.metadata import version
@@ -29,12 +29,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None and arguments.command in ("run", "build", "validate") and "scheduler" not in arguments:
         sys.meta_path.insert(0, _WithoutPandas())  # the process is ours
 
-    from mlirbugs.cli.commands import dispatch
-    from mlirbugs.cli.terminal import printable, start_logging
+    # Not needed for `--help`.
+    from mlirbugs.cli.terminal import print_result, printable, start_logging
 
     start_logging(arguments.quiet)
     try:
-        return dispatch(arguments)
+        result = arguments.action.call(arguments)
+        print_result(
+            arguments.action.as_json(result) if arguments.json else arguments.action.as_lines(result), arguments.json
+        )
+        return 1 if getattr(result, "problems", None) else 0
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
         return 1

@@ -5,6 +5,12 @@ import logging
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from typing import Any
+
+import msgspec
+
+from mlirbugs.core.reports import DEFAULT_REPO
+from mlirbugs.core.results import Validation
 
 # Escape sequences and direction marks in a report must not reach the terminal.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -33,6 +39,14 @@ def start_logging(quiet: bool) -> None:
     logger.setLevel(logging.WARNING if quiet else logging.INFO)
 
 
+def print_result(result: Any, as_json: bool) -> None:
+    if as_json:
+        sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(result)) + b"\n")
+    else:
+        print(printable("\n".join(result)))
+    sys.stdout.flush()
+
+
 def table(rows: Iterable[Sequence[object]], indent: str = "") -> list[str]:
     cells = [[" ".join(str("" if cell is None else cell).split()) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
@@ -45,3 +59,16 @@ def shortened(text: str | None, width: int = 80) -> str:
 
 def indented(text: str) -> list[str]:
     return [f"    {line}" for line in text.rstrip("\n").split("\n")]
+
+
+def issue_name(repo: str, number: int) -> str:
+    return f"{'' if repo == DEFAULT_REPO else repo}#{number}"
+
+
+def evidence_of(validation: Validation) -> str:
+    ported = f" Ported by {', '.join(validation.ported_by)}." if validation.ported_by else ""
+    return validation.evidence + ported
+
+
+def removed_lines(names: list[str]) -> list[str]:
+    return [f"Removed {name}." for name in names] or ["Nothing to remove."]

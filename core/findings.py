@@ -2,17 +2,15 @@
 
 import hashlib
 import json
-import re
-import shlex
 from enum import StrEnum
-from itertools import takewhile
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mlirbugs.core.reports import Report
+from mlirbugs.syntax.command import Command
 
-Stages = tuple[tuple[str, ...], ...]  # a pipe: each stage is a tool's name and its arguments
-Table = tuple[tuple[str, ...], ...]
+Cells = tuple[tuple[str, ...], ...]
 
 
 class FailureKind(StrEnum):
@@ -77,18 +75,22 @@ class Reproducer(Struct, frozen=True):
     args: tuple[str, ...]
     input: str | None
     link: str | None = None
-    later_stages: Stages = ()
+    later_stages: tuple[tuple[str, ...], ...] = ()  # each a tool's name and its arguments
     actual_output: str | None = None
     expected_output: str | None = None
     failure: Failure | None = None  # where its own log differs from the issue's
 
     @property
-    def stages(self) -> Stages:
-        return ((self.tool, *self.args), *self.later_stages) if self.tool else ()
+    def pipe(self) -> Command:
+        """It has no stage where the report only links to a file."""
+        return Command.of((self.tool, *self.args), *self.later_stages) if self.tool else Command(())
 
     @property
     def command(self) -> str | None:
-        return shell_command(self.stages) if self.tool else None
+        return self.pipe.line if self.tool else None
+
+    def running(self, command: Command) -> "Reproducer":
+        return replace(self, tool=command.first.tool, args=command.first.args, later_stages=command.words[1:])
 
 
 class Findings(Struct, frozen=True):
@@ -99,7 +101,7 @@ class Findings(Struct, frozen=True):
     version: str | None = None
     passes: tuple[str, ...] = ()
     dialects: tuple[str, ...] = ()
-    tables: tuple[Table, ...] = ()
+    tables: tuple[Cells, ...] = ()
     fix_commit: str | None = None
     fix_pr: int | None = None
     duplicate_of: int | None = None
@@ -112,26 +114,5 @@ class Issue(Struct, frozen=True):
     traces: tuple[Trace, ...]
 
 
-def reproducer_id(repo: str, number: int, stages: Stages, content: str | None) -> str:
-    return hashlib.sha256(json.dumps([repo, number, stages, content]).encode()).hexdigest()[:16]
-
-
-def input_name(stages: Stages) -> str:
-    """The file name under which the first stage gets its input."""
-    tool, *args = stages[0]
-    if tool.endswith("-tblgen"):
-        return "input.td"
-    if tool == "mlir-pdll":
-        return "input.pdll"
-    return "input.ll" if any(arg.lstrip("-") == "import-llvm" for arg in args) else "input.mlir"
-
-
-def shell_command(stages: Stages) -> str:
-    """Safe to paste: every word is quoted, and the pipe ends before a program that is no compiler tool."""
-    (tool, *args), *later = stages
-    kept = list(takewhile(lambda stage: is_compiler_tool(stage[0]), [(tool, input_name(stages), *args), *later]))
-    return " | ".join(map(shlex.join, kept)) + ("  # and another program, left out" if len(kept) < len(stages) else "")
-
-
-def is_compiler_tool(name: str) -> bool:
-    return re.fullmatch(r"(?:mlir|iree)-[\w-]+|\w[\w-]*-(?:opt|translate)|firtool|tco|llc|lli|opt", name) is not None
+def reproducer_id(repo: str, number: int, command: Command, content: str | None) -> str:
+    return hashlib.sha256(json.dumps([repo, number, command.words, content]).encode()).hexdigest()[:16]

@@ -18,4 +18,4 @@ def digest(*parts: bytes | str) -> str:
 @cache
 def code_version(*folders: str) -> str:
     """Changes with any source file in these folders of the package."""
-    return digest(*(file.read_bytes() for folder in folders for file in sorted((ROOT / folder).glob("*.py"))))
+    return digest(*(file.read_bytes() for folder in folders for file in sorted((ROOT / folder).rglob("*.py"))))

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from mlirbugs.core.errors import UsageError
+
 
 def cache_folder(*parts: str) -> Path:
     """Returns a folder inside the cache, and creates it."""
@@ -14,4 +16,6 @@ def cache_folder(*parts: str) -> Path:
 
 
 def data_folder(chosen: str | Path | None = None) -> Path:
+    if not isinstance(chosen, str | os.PathLike | None):
+        raise UsageError(f"data takes a folder, not {chosen!r:.80}")
     return Path(chosen or os.environ.get("MLIRBUGS_DATA") or "mlirbugs-data").expanduser()

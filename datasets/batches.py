@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from msgspec import Struct, msgpack
 
 from mlirbugs.core.fingerprint import digest
-from mlirbugs.core.observed import stored_toolchains
-from mlirbugs.core.parsed import all_findings, digests, issue_of
-from mlirbugs.core.received import report_sizes
 from mlirbugs.core.reports import Key
 from mlirbugs.core.results import Validation
-from mlirbugs.core.store import Store
+from mlirbugs.core.store.connection import Store
+from mlirbugs.core.store.judged import validations_of
+from mlirbugs.core.store.observed import stored_toolchains
+from mlirbugs.core.store.parsed import all_findings, digests, issue_of
+from mlirbugs.core.store.received import report_sizes
 from mlirbugs.datasets.rows import Entry
 from mlirbugs.triage.clusters import find_clusters
-from mlirbugs.validate.verdicts import validations_of
+from mlirbugs.triage.evidence import all_evidence
 
 # A batch is held in memory at once: about this many issues, or fewer where they are large.
 USUAL_ISSUES, MAX_BYTES = 250, 24 << 20
@@ -29,7 +30,7 @@ class Batch(Struct, frozen=True):
 
 
 def batches(store: Store) -> Iterator[Batch]:
-    clusters, issue_digests, sizes = find_clusters(store), digests(store), report_sizes(store)
+    clusters, issue_digests, sizes = find_clusters(all_evidence(store)), digests(store), report_sizes(store)
     builds = list(stored_toolchains(store))
     members: list[tuple[Key, list[Validation], int]] = []
     parts: list[str | bytes] = []

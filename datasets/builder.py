@@ -11,16 +11,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mlirbugs.core.files import replacing_folder
-from mlirbugs.core.observed import stored_toolchains
-from mlirbugs.core.parsed import digests
 from mlirbugs.core.progress import progress_bar
-from mlirbugs.core.received import report_keys, reports_of, save_state, stored_state
 from mlirbugs.core.results import Toolchain
-from mlirbugs.core.store import Store
+from mlirbugs.core.store.connection import Store
+from mlirbugs.core.store.observed import stored_toolchains
+from mlirbugs.core.store.parsed import digests
+from mlirbugs.core.store.received import report_keys, reports_of, save_state, stored_state
 from mlirbugs.datasets.batches import batches
 from mlirbugs.datasets.card import write_card
 from mlirbugs.datasets.croissant import write_croissant
-from mlirbugs.datasets.earlier import Earlier, Layout, Piece, Place
+from mlirbugs.datasets.earlier import BuiltBatch, Earlier, Layout, Place
 from mlirbugs.datasets.manifest import (
     CARD,
     CROISSANT,
@@ -37,14 +37,10 @@ from mlirbugs.datasets.privacy import Pseudonyms, redact
 from mlirbugs.datasets.rows import Entry, rows_of, to_arrow
 from mlirbugs.datasets.schema import TABLES
 from mlirbugs.datasets.totals import Totals
-from mlirbugs.scrape.catalog import refresh
-from mlirbugs.validate.verdicts import refresh_verdicts
 
 
 def build_dataset(store: Store, folder: Path, pseudonymize: bool = False) -> tuple[Manifest, Totals]:
     check_replaceable(folder)
-    refresh(store)
-    refresh_verdicts(store)
     toolchains = list(stored_toolchains(store).values())
     with replacing_folder(folder) as staging, closing(Earlier(store, folder)) as earlier:
         pieces = _pieces(store, earlier, toolchains, _pseudonyms(store) if pseudonymize else None)
@@ -64,7 +60,7 @@ def build_dataset(store: Store, folder: Path, pseudonymize: bool = False) -> tup
 
 def _pieces(
     store: Store, earlier: Earlier, toolchains: list[Toolchain], pseudonyms: Pseudonyms | None
-) -> Iterator[tuple[str, Piece]]:
+) -> Iterator[tuple[str, BuiltBatch]]:
     with progress_bar("building", len(digests(store))) as bar:
         for batch in batches(store):
             kept = None if pseudonyms else earlier.piece(batch.digest)
@@ -72,15 +68,15 @@ def _pieces(
             bar.update(len(batch.members))
 
 
-def _piece(entries: list[Entry], toolchains: list[Toolchain], pseudonyms: Pseudonyms | None) -> Piece:
+def _piece(entries: list[Entry], toolchains: list[Toolchain], pseudonyms: Pseudonyms | None) -> BuiltBatch:
     if pseudonyms:
         entries = [Entry(pseudonyms.in_issue(each.issue), each.validations, each.cluster) for each in entries]
     clean = (lambda text: pseudonyms.in_text(redact(text))) if pseudonyms else redact
     tables = {name: to_arrow(name, rows, clean) for name, rows in rows_of(entries).items() if rows}
-    return Piece(tables, page_piece(entries, toolchains, clean), Totals.of_entries(entries))
+    return BuiltBatch(tables, page_piece(entries, toolchains, clean), Totals.of_entries(entries))
 
 
-def _write(folder: Path, toolchains: list[Toolchain], pieces: Iterable[tuple[str, Piece]]) -> dict[str, Place]:
+def _write(folder: Path, toolchains: list[Toolchain], pieces: Iterable[tuple[str, BuiltBatch]]) -> dict[str, Place]:
     places: dict[str, Place] = {}
     row_groups: Counter[str] = Counter()
     with ExitStack() as files:

@@ -7,16 +7,16 @@ import pyarrow.parquet as pq
 from msgspec import Struct, msgpack
 
 from mlirbugs.core.fingerprint import code_version
-from mlirbugs.core.received import save_state, stored_state
-from mlirbugs.core.store import Store
+from mlirbugs.core.store.connection import Store
+from mlirbugs.core.store.received import save_state, stored_state
 from mlirbugs.datasets.manifest import PAGE, File, measure
 from mlirbugs.datasets.schema import TABLES
 from mlirbugs.datasets.totals import Totals
 
-_STATE, _CODE = "layout of the dataset", ("core", "datasets", "validate")
+_STATE, _CODE = "layout of the dataset", ("syntax", "core", "datasets", "triage", "validate")
 
 
-class Piece(Struct, frozen=True):
+class BuiltBatch(Struct, frozen=True):
     """One batch, built."""
 
     tables: dict[str, pa.Table]
@@ -60,10 +60,10 @@ class Earlier:
         for file in self._files.values():
             file.close()
 
-    def piece(self, digest: str) -> Piece | None:
+    def piece(self, digest: str) -> BuiltBatch | None:
         if not (place := self._places.get(digest)):
             return None
         with (self._folder / PAGE).open("rb") as page:
             page.seek(place.page_start)
             tables = {name: self._files[name].read_row_group(index) for name, index in place.row_groups.items()}
-            return Piece(tables, page.read(place.page_length), place.totals)
+            return BuiltBatch(tables, page.read(place.page_length), place.totals)

@@ -8,15 +8,16 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from mlirbugs.core.errors import MlirbugsError
+from mlirbugs.core.errors import MlirbugsError, UsageError
 from mlirbugs.core.files import replacing_folder
-from mlirbugs.core.findings import FailureKind, Stages, input_name
-from mlirbugs.core.store import Store
+from mlirbugs.core.findings import FailureKind
+from mlirbugs.core.store.connection import Store
 from mlirbugs.datasets import TEMPLATES
-from mlirbugs.datasets.selection import Case, Selection, selected_cases
-from mlirbugs.parse.tools import flag_name
-from mlirbugs.validate import refusals
-from mlirbugs.validate.flags import JIT_TOOLS, is_safe_to_hand_out
+from mlirbugs.datasets.selection import Selected, Selection, selected_cases
+from mlirbugs.syntax.command import Command
+from mlirbugs.syntax.tools import Work
+from mlirbugs.validate.judging import refusals
+from mlirbugs.validate.running.fitting import is_safe_to_hand_out
 
 MARKER = ".mlirbugs-export"  # lists what the export wrote
 
@@ -27,14 +28,14 @@ class Exported(Struct):
 
 
 def export_reproducers(store: Store, form: str, folder: Path, selection: Selection) -> Exported:
-    write = {"files": _write_folder, "seeds": _write_seed, "lit": _write_test}[form]
+    writers = {"files": _write_folder, "seeds": _write_seed, "lit": _write_test}
+    if (write := writers.get(form)) is None:
+        raise UsageError(f"{form!r} is no form of export; they are {', '.join(writers)}")
     _check_replaceable(folder)
     result = Exported()
     with replacing_folder(folder) as staging:
         for case in selected_cases(store, selection):
-            if form == "seeds" or (
-                is_safe_to_hand_out(case.reproducer.stages) and (form == "files" or _suits_lit(case))
-            ):
+            if form == "seeds" or (is_safe_to_hand_out(case.reproducer.pipe) and (form == "files" or _suits_lit(case))):
                 write(case, staging)
                 result.written += 1
             else:
@@ -48,9 +49,9 @@ def export_reproducers(store: Store, form: str, folder: Path, selection: Selecti
     return result
 
 
-def _suits_lit(case: Case) -> bool:
+def _suits_lit(case: Selected) -> bool:
     """lit runs every test unseen and outside a sandbox, so none may execute its input."""
-    executes = any(tool in JIT_TOOLS or tool.startswith("iree-run") for tool, *_ in case.reproducer.stages)
+    executes = any(stage.work is Work.EXECUTES for stage in case.reproducer.pipe.stages)
     return not executes and not (case.failure and case.failure.kind is FailureKind.MISCOMPILE)
 
 
@@ -62,17 +63,15 @@ def _check_replaceable(folder: Path) -> None:
             raise MlirbugsError(f"{folder} holds {path.name}, which no export wrote; choose a folder of its own")
 
 
-def _write_seed(case: Case, folder: Path) -> None:
+def _write_seed(case: Selected, folder: Path) -> None:
     identity = re.sub(r"[^0-9a-f]", "", case.reproducer.reproducer_id)
-    (folder / f"{case.name}-{identity}{Path(input_name(case.reproducer.stages)).suffix}").write_bytes(
-        case.text.encode()
-    )
+    (folder / f"{case.name}-{identity}{Path(case.reproducer.pipe.input_name).suffix}").write_bytes(case.text.encode())
 
 
-def _write_folder(case: Case, parent: Path) -> None:
+def _write_folder(case: Selected, parent: Path) -> None:
     folder = parent / case.name
     folder.mkdir()
-    (folder / input_name(case.reproducer.stages)).write_bytes(case.text.encode())
+    (folder / case.reproducer.pipe.input_name).write_bytes(case.text.encode())
     (folder / "command.sh").write_bytes(
         f'#!/bin/sh\ncd "$(dirname "$0")" || exit\n{case.reproducer.command}\n'.encode()
     )
@@ -82,28 +81,28 @@ def _write_folder(case: Case, parent: Path) -> None:
     (folder / "expected.json").write_bytes(msgspec.json.format(msgspec.json.encode(expected)) + b"\n")
 
 
-def _write_test(case: Case, folder: Path) -> None:
+def _write_test(case: Selected, folder: Path) -> None:
     """The input stands in a file of its own, where lit looks for no directives."""
-    input_file = f"Inputs/{case.name}{Path(input_name(case.reproducer.stages)).suffix}"
+    input_file = f"Inputs/{case.name}{Path(case.reproducer.pipe.input_name).suffix}"
     (folder / "Inputs").mkdir(exist_ok=True)
     (folder / input_file).write_bytes(case.text.encode())
     is_error = case.failure and case.failure.kind is FailureKind.DIAGNOSTIC
-    test = _run_line("%no_error" if is_error else "%no_crash", case.reproducer.stages, input_file)
-    if not is_error and _must_be_accepted(case) and (reading := refusals.reading_only(case.reproducer.stages)):
+    test = _run_line("%no_error" if is_error else "%no_crash", case.reproducer.pipe, input_file)
+    if not is_error and _must_be_accepted(case) and (reading := case.reproducer.pipe.reading_only):
         test = _run_line("%no_error", reading, input_file) + test
     (folder / f"{case.name}.test").write_bytes(test.encode())
 
 
-def _must_be_accepted(case: Case) -> bool:
+def _must_be_accepted(case: Selected) -> bool:
     """A pass that never gets the input cannot crash on it, which is no fix."""
-    expects_errors = "verify-diagnostics" in map(flag_name, case.reproducer.args)
-    return not expects_errors and not refusals.crashed_on_reading(case.failure, case.reproducer.stages)
+    expects_errors = case.reproducer.pipe.first.has_flag("verify-diagnostics")
+    return not expects_errors and not refusals.crashed_on_reading(case.failure, case.reproducer.pipe)
 
 
-def _run_line(check: str, stages: Stages, input_file: str) -> str:
+def _run_line(check: str, command: Command, input_file: str) -> str:
     commands = [
-        " ".join([check, tool, *([] if index else [f"'%S/{input_file}'"]), *map(_lit_word, arguments)])
-        for index, (tool, *arguments) in enumerate(stages)
+        " ".join([check, stage.tool, *([] if index else [f"'%S/{input_file}'"]), *map(_lit_word, stage.args)])
+        for index, stage in enumerate(command.stages)
     ]
     return f"RUN: {' | '.join(commands)}\n"
 

@@ -9,33 +9,33 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
-from msgspec import msgpack
 
 from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.findings import Findings, Frame
-from mlirbugs.core.observed import save_toolchain, stored_toolchains
 from mlirbugs.core.progress import progress_bar
-from mlirbugs.core.received import mark_unparsed, save_state, stored_state
 from mlirbugs.core.reports import Key, Report, Source
 from mlirbugs.core.results import Validation
-from mlirbugs.core.store import Store
+from mlirbugs.core.store.connection import Store
+from mlirbugs.core.store.downloaded import forget_downloaded, save_downloaded
+from mlirbugs.core.store.observed import save_toolchain, stored_toolchains
+from mlirbugs.core.store.received import save_state, stored_state
 from mlirbugs.datasets.fetch import locate, source_id
 from mlirbugs.datasets.manifest import FILES, TABLE_NAMES, Manifest
 from mlirbugs.datasets.verified import Reader, read_verified
 from mlirbugs.scrape.github_json import timestamp
 
-Row = dict[str, Any]
+Record = dict[str, Any]
 _CHILD_TABLES = ("comments", "reproducers", "frames", "validations")
 
 
 class _Children:
     """A child table, read in step with the issues."""
 
-    def __init__(self, rows: Iterator[Row]) -> None:
+    def __init__(self, rows: Iterator[Record]) -> None:
         self._groups = groupby(rows, lambda row: (row["repo"], row["number"]))
         self._next = next(self._groups, None)
 
-    def of(self, key: Key) -> list[Row]:
+    def of(self, key: Key) -> list[Record]:
         if self._next is None or self._next[0] != key:
             return []
         rows = list(self._next[1])
@@ -88,14 +88,11 @@ def _forget_dropped(store: Store, source: str, keys: list[Key]) -> None:
     holdings = stored_state(store, "downloaded issues", dict[str, list[Key]]) or {}
     earlier, holdings[source] = holdings.get(source, []), keys
     for key in set(earlier).difference(*holdings.values()):
-        store.execute("DELETE FROM reports WHERE repo = ? AND number = ? AND source = ?", (*key, Source.DATASET))
-        for table in ("downloaded_findings", "downloaded_verdicts"):
-            store.execute(f"DELETE FROM {table} WHERE repo = ? AND number = ?", key)
-        mark_unparsed(store, key)
+        forget_downloaded(store, key)
     save_state(store, "downloaded issues", holdings)
 
 
-def _rows(parquet: bytes) -> Iterator[Row]:
+def _rows(parquet: bytes) -> Iterator[Record]:
     for batch in pq.ParquetFile(pa.BufferReader(parquet)).iter_batches(batch_size=2000):
         times = [field.name for field in batch.schema if pa.types.is_timestamp(field.type)]
         has_failure = "failure_detail" in batch.schema.names
@@ -107,23 +104,18 @@ def _rows(parquet: bytes) -> Iterator[Row]:
 
 
 def _restore_issue(
-    store: Store, issue: Row, comments: list[Row], reproducers: list[Row], frames: list[Row], validations: list[Row]
+    store: Store,
+    issue: Record,
+    comments: list[Record],
+    reproducers: list[Record],
+    frames: list[Record],
+    validations: list[Record],
 ) -> None:
     own = {"source": Source.DATASET, "copied_from": issue["sources"], "comments": comments or None}
     report = msgspec.convert(issue | own, Report)
     findings = msgspec.convert(issue | {"reproducers": reproducers}, Findings)
     traces = [
-        [msgspec.convert([frame[name] for name in Frame.__struct_fields__], Frame) for frame in trace]
+        tuple(msgspec.convert([frame[name] for name in Frame.__struct_fields__], Frame) for frame in trace)
         for _, trace in groupby(frames, lambda frame: frame["trace"])
     ]
-    store.execute("REPLACE INTO reports VALUES (?,?,?,?)", (*report.key, report.source, msgpack.encode(report)))
-    store.execute(
-        "REPLACE INTO downloaded_findings VALUES (?,?,?,?)",
-        (*report.key, msgpack.encode(findings), msgpack.encode(traces)),
-    )
-    mark_unparsed(store, report.key)
-    for toolchain_id in {row["toolchain_id"] for row in validations}:
-        rows = msgspec.convert([row for row in validations if row["toolchain_id"] == toolchain_id], list[Validation])
-        store.execute(
-            "REPLACE INTO downloaded_verdicts VALUES (?,?,?,?)", (*report.key, toolchain_id, msgpack.encode(rows))
-        )
+    save_downloaded(store, report, findings, traces, msgspec.convert(validations, list[Validation]))

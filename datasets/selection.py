@@ -1,28 +1,29 @@
 """Which reproducer of which issues an export takes."""
 
 import re
-import shlex
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from mlirbugs.core.errors import UsageError
 from mlirbugs.core.findings import Failure, Reproducer
-from mlirbugs.core.observed import stored_toolchains
-from mlirbugs.core.parsed import all_findings
-from mlirbugs.core.received import reports_of
 from mlirbugs.core.reports import DEFAULT_REPO, Key, merge_reports
 from mlirbugs.core.results import Validation, Verdict
-from mlirbugs.core.store import Store
+from mlirbugs.core.store.connection import Store
+from mlirbugs.core.store.judged import validations_of
+from mlirbugs.core.store.observed import stored_toolchains
+from mlirbugs.core.store.parsed import all_findings
+from mlirbugs.core.store.received import reports_of
+from mlirbugs.core.values import Options
 from mlirbugs.scrape.github_json import timestamp
 from mlirbugs.scrape.sources import parse_date
-from mlirbugs.triage.names import validated_toolchain
-from mlirbugs.validate.verdicts import deciding, validations_of
+from mlirbugs.syntax.command import Command
+from mlirbugs.triage.toolchain_names import validated_toolchain
+from mlirbugs.validate.verdicts import deciding
 
 
-class Selection(Struct, frozen=True):
+class Selection(Options, frozen=True):
     """Each filter that is given must hold, for any one of its values."""
 
     verdicts: Sequence[str] = ()
@@ -33,11 +34,12 @@ class Selection(Struct, frozen=True):
     until: str | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if unknown := set(self.verdicts) - set(Verdict):
             raise UsageError(f"{unknown.pop()!r} is no verdict; they are {', '.join(Verdict)}")
 
 
-class Case(Struct, frozen=True):
+class Selected(Struct, frozen=True):
     name: str
     key: Key
     reproducer: Reproducer
@@ -49,7 +51,7 @@ class Case(Struct, frozen=True):
         return self.reproducer.input or ""
 
 
-def selected_cases(store: Store, selection: Selection) -> Iterator[Case]:
+def selected_cases(store: Store, selection: Selection) -> Iterator[Selected]:
     toolchain = selection.llvm and validated_toolchain(store, selection.llvm)
     newest_first = [toolchain.toolchain_id] if toolchain else list(reversed(stored_toolchains(store)))
     since = selection.since and timestamp(parse_date(selection.since, "--since"))
@@ -81,13 +83,11 @@ def selected_cases(store: Store, selection: Selection) -> Iterator[Case]:
         if reproducer:
             prefix = "" if key[0] == DEFAULT_REPO else re.sub(r"[^A-Za-z0-9]+", "-", key[0]).strip("-") + "-"
             failure = reproducer.failure or findings.failure
-            yield Case(f"{prefix}{key[1]}", key, reproducer, failure, rules)
+            yield Selected(f"{prefix}{key[1]}", key, reproducer, failure, rules)
 
 
 def _as_it_ran(reproducer: Reproducer, run: Validation) -> Reproducer:
     """A verdict that was reached by porting says nothing about the input as reported."""
     if run.ported_by and run.run_command:
-        words = groupby(shlex.split(run.run_command), lambda word: word == "|")
-        (tool, _input, *args), *later = [tuple(stage) for is_pipe, stage in words if not is_pipe]
-        reproducer = replace(reproducer, tool=tool, args=tuple(args), later_stages=tuple(later))
+        reproducer = reproducer.running(Command.of_line(run.run_command))
     return replace(reproducer, input=run.ported_input or reproducer.input)

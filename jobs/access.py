@@ -7,9 +7,9 @@ from pathlib import Path
 
 from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.folders import data_folder
-from mlirbugs.core.parsed import find_key
-from mlirbugs.core.store import Store, cause_of
-from mlirbugs.scrape.catalog import refresh
+from mlirbugs.core.store.connection import Store, cause_of
+from mlirbugs.core.store.parsed import find_key
+from mlirbugs.jobs.parse_cache import refresh
 from mlirbugs.validate.verdicts import refresh_verdicts
 
 Data = str | Path | None
@@ -53,6 +53,6 @@ def reading(data: Data, issue: int | str | None = None) -> Iterator[Store]:
     """With the parsed records and the verdicts up to date, for one issue or for all."""
     with _opened(data) as store:
         key = None if issue is None else find_key(store, issue)
-        refresh(store, key and [key])
+        refresh(store, key)
         refresh_verdicts(store, key)
         yield store

@@ -1,26 +1,25 @@
 """The commands that change a data folder. Each takes its lock, and returns a summary."""
 
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 
-from mlirbugs.core.errors import UsageError
-from mlirbugs.core.observed import forget_toolchains, least_used_toolchains
-from mlirbugs.core.received import Saved, report_keys
 from mlirbugs.core.results import Toolchain
-from mlirbugs.core.store import Store
+from mlirbugs.core.store.connection import Store
+from mlirbugs.core.store.observed import forget_toolchains, least_used_toolchains
+from mlirbugs.core.store.received import Saved, report_keys
+from mlirbugs.core.values import Names, at_least, listed
 from mlirbugs.jobs.access import Data, changing
+from mlirbugs.jobs.parse_cache import refresh
 from mlirbugs.jobs.summary import IssueName, Summary
 from mlirbugs.scrape.intake import Intake
 from mlirbugs.scrape.sources import ScrapeOptions, scrape_sources
+from mlirbugs.validate.verdicts import refresh_verdicts
 
 if TYPE_CHECKING:
     from mlirbugs.jobs.validation import ValidateOptions
-
-Names = str | Path | Sequence[str | Path]
 
 
 def run(
@@ -96,8 +95,7 @@ def download(source: str | Path, data: Data = None) -> Summary:
 
 def prune(keep: int, data: Data = None) -> list[Toolchain]:
     """Forgets the runs and verdicts of all but the `keep` toolchains validated on most recently, and builds."""
-    if keep < 0:
-        raise UsageError("--keep takes 0 or more")
+    keep = at_least(0, "keep", keep)
     with changing(data) as store:
         if forgotten := least_used_toolchains(store, keep):
             forget_toolchains(store, forgotten)
@@ -105,13 +103,9 @@ def prune(keep: int, data: Data = None) -> list[Toolchain]:
     return forgotten
 
 
-def _listed(names: Names) -> Sequence[str | Path]:
-    return [names] if isinstance(names, str | Path) else names
-
-
 def _scrape(store: Store, sources: Names, options: ScrapeOptions | None, summary: Summary) -> None:
     known, intake = set(report_keys(store)), Intake(store)
-    scrape_sources(intake, _listed(sources), options or ScrapeOptions())
+    scrape_sources(intake, listed("sources", sources), options or ScrapeOptions())
     summary.new_issues = [IssueName(*key) for key in report_keys(store) if key not in known]
     summary.updated_issues = intake.counts[Saved.CHANGED]
     summary.problems += intake.problems
@@ -120,12 +114,14 @@ def _scrape(store: Store, sources: Names, options: ScrapeOptions | None, summary
 def _validate(store: Store, llvm: Names, options: "ValidateOptions | None", summary: Summary) -> None:
     from mlirbugs.jobs.validation import ValidateOptions, validate_step
 
-    validate_step(store, _listed(llvm), options or ValidateOptions(), summary)
+    validate_step(store, listed("llvm", llvm), options or ValidateOptions(), summary)
 
 
 def _build(store: Store, summary: Summary, folder: Path | None = None, pseudonymize: bool = False) -> None:
     from mlirbugs.datasets.builder import build_dataset
 
     folder = folder or store.data / "dataset"
+    refresh(store)
+    refresh_verdicts(store)
     manifest, totals = build_dataset(store, folder, pseudonymize)
     summary.dataset, summary.rows, summary.issues_with_reproducer = str(folder), manifest.rows, totals.with_reproducer

@@ -1,6 +1,5 @@
 """The commands that run one issue: `repro` and `bisect`. They add nothing to the store."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -8,15 +7,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from mlirbugs.core.errors import MlirbugsError, UsageError
-from mlirbugs.core.findings import Findings, Reproducer, Stages, shell_command
-from mlirbugs.core.parsed import findings_of
-from mlirbugs.core.results import Run, Toolchain, Validation, Verdict
+from mlirbugs.core.findings import Findings, Reproducer
+from mlirbugs.core.results import Toolchain, Validation, Verdict
+from mlirbugs.core.store.parsed import findings_of
+from mlirbugs.core.values import Names, checked, listed
 from mlirbugs.jobs.access import Data, reading
 from mlirbugs.jobs.validation import ValidateOptions, chosen_keys, plan_for
+from mlirbugs.syntax.command import Case, Command
 from mlirbugs.triage.bisection import Bisection, Step, search, search_stored
-from mlirbugs.validate.executor import Executor
-from mlirbugs.validate.judge import Judge
-from mlirbugs.validate.runs import judge_issue
+from mlirbugs.validate.judging.judge import Judge, judge_issue
+from mlirbugs.validate.running.runner import open_runner
 from mlirbugs.validate.toolchains.specs import RELEASE, names_a_commit, resolve
 from mlirbugs.validate.verdicts import deciding
 
@@ -41,33 +41,26 @@ def repro(
     options.check_sandbox()
     with reading(data, issue) as store:
         (key,) = chosen_keys(store, options)
-        plan = plan_for(store, llvm, [key], options)
+        plan = plan_for(store, checked("llvm", llvm, str), [key], options)
         findings = findings_of(store, key)
     if not plan:
         raise MlirbugsError(f"issue {issue} names no commit that upstream has; choose another --llvm")
     if rank is None:
         rank = next((each.rank for each in findings.reproducers if each.input), 0)
-    if not 0 <= rank < len(findings.reproducers):
+    if not 0 <= checked("rank", rank, int) < len(findings.reproducers):
         raise UsageError(f"issue {issue} has reproducers of rank 0 to {len(findings.reproducers) - 1}")
     reproducer = findings.reproducers[rank]
-    installation = resolve(next(iter(plan)), options.build_options)
-    runs: dict[tuple[str, str, int], Run] = {}
-
-    def runner(stages: Stages, text: str, turn: int) -> Run:
-        if (key := (shell_command(stages), text, turn)) not in runs:
-            runs[key] = executor.run(stages, text)
-        return runs[key]
-
-    with Executor(installation, options.settings) as executor:
-        validation = Judge(findings, reproducer, installation.toolchain, options.settings, runner).validate()
-    command = validation.run_command or reproducer.command
-    run = runs.get((command or "", validation.ported_input or reproducer.input or "", 0))
-    return Reproduction(installation.toolchain, reproducer, command, run.stdout if run else "", validation)
+    with open_runner(resolve(next(iter(plan)), options.build_options), options.settings) as runner:
+        validation = Judge(findings, reproducer, runner).validate()
+        command = validation.run_command or reproducer.command
+        case = Case(Command.of_line(command), validation.ported_input or reproducer.input or "") if command else None
+        stdout = runner.observe(case).run.stdout if case and validation.seconds is not None else ""
+    return Reproduction(runner.toolchain, reproducer, command, stdout, validation)
 
 
 def bisect(
     issue: int | str,
-    llvm: Sequence[str | Path] = (),
+    llvm: Names = (),
     good: str | None = None,
     bad: str | None = None,
     data: Data = None,
@@ -85,9 +78,9 @@ def bisect(
         options.check_sandbox()
         test = partial(_test, findings, options)
         if good and bad:
-            specs, bad_is_newer = _between(good, bad, options)
+            specs, bad_is_newer = _between(checked("good", good, str), checked("bad", bad, str), options)
             return search(specs, test, (not bad_is_newer, bad_is_newer))
-        return search([str(spec) for spec in llvm], test)
+        return search(listed("llvm", llvm), test)
 
 
 def _between(good: str, bad: str, options: ValidateOptions) -> tuple[list[str], bool]:
@@ -109,8 +102,6 @@ def _test(findings: Findings, options: ValidateOptions, spec: str) -> Step:
         installation = resolve(spec, options.build_options)
     except MlirbugsError as error:
         return Step(spec, Verdict.ERROR, str(error))
-    toolchain = installation.toolchain
-    with Executor(installation, options.settings) as executor:
-        judged = judge_issue(findings, toolchain, options.settings, lambda _: None, executor)
-    validation = deciding(findings, judged.validations)[toolchain.toolchain_id]
+    with open_runner(installation, options.settings) as runner:
+        (validation,) = deciding(findings, judge_issue(findings, runner).validations).values()
     return Step(spec, validation.verdict, validation.evidence)

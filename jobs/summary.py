@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 
 from msgspec import Struct
 
-from mlirbugs.core.observed import save_summarized_verdicts, summarized_verdicts
-from mlirbugs.core.parsed import all_findings
 from mlirbugs.core.reports import Key
 from mlirbugs.core.results import Toolchain, Verdict
-from mlirbugs.core.store import Store
-from mlirbugs.validate.verdicts import deciding, validations_of
+from mlirbugs.core.store.connection import Store
+from mlirbugs.core.store.judged import validations_of
+from mlirbugs.core.store.observed import save_summarized_verdicts, summarized_verdicts
+from mlirbugs.core.store.parsed import all_findings
+from mlirbugs.validate.verdicts import deciding
 
 
 class IssueName(Struct, frozen=True):

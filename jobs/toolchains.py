@@ -6,8 +6,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from mlirbugs.core.errors import MlirbugsError, UsageError
+from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.results import Toolchain
+from mlirbugs.core.values import at_least, checked, listed
 from mlirbugs.validate.toolchains import shelf
 from mlirbugs.validate.toolchains.installation import Installation, inspect
 from mlirbugs.validate.toolchains.releases import machine_tools
@@ -24,8 +25,12 @@ def _listed(name: str | None, installation: Installation) -> Listed:
     return Listed(name, installation.tools["mlir-opt"], installation.toolchain)
 
 
-def install_toolchain(spec: str | Path, llvm_repo: str | None = None, cmake_options: Sequence[str] = ()) -> Listed:
-    installation = resolve(spec, BuildOptions(llvm_repo, tuple(cmake_options)))
+def install_toolchain(
+    spec: str | Path, llvm_repo: str | Path | None = None, cmake_options: Sequence[str] = ()
+) -> Listed:
+    repo = checked("llvm_repo", llvm_repo, str) if llvm_repo else None
+    options = BuildOptions(repo, tuple(listed("cmake_options", cmake_options)))
+    installation = resolve(checked("spec", spec, str), options)
     parts = Path(installation.tools["mlir-opt"]).parts
     return _listed(next((name for name in shelf.shelved_names() if name in parts), None), installation)
 
@@ -56,9 +61,7 @@ def remove_toolchain(name: str) -> list[str]:
 
 def prune_toolchains(keep: int) -> list[str]:
     """Removes all but the `keep` most recently used from the cache."""
-    if keep < 0:
-        raise UsageError("--keep takes 0 or more")
-    names = shelf.names_by_use()[keep:]
+    names = shelf.names_by_use()[at_least(0, "keep", keep) :]
     for name in names:
         shelf.remove(name)
     return names

@@ -4,27 +4,26 @@ import logging
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
-
-from msgspec import Struct
 
 from mlirbugs.core.errors import MlirbugsError, UsageError
-from mlirbugs.core.parsed import all_findings, find_key, findings_of
-from mlirbugs.core.received import save_state, stored_state
 from mlirbugs.core.reports import Key
 from mlirbugs.core.results import Limits, Settings
-from mlirbugs.core.store import Store
+from mlirbugs.core.store.connection import Store
+from mlirbugs.core.store.parsed import all_findings, find_key, findings_of
+from mlirbugs.core.store.received import save_state, stored_state
+from mlirbugs.core.values import Options
+from mlirbugs.jobs.parse_cache import refresh
 from mlirbugs.jobs.summary import Summary, ToolchainSummary, note_verdicts
-from mlirbugs.scrape.catalog import refresh
-from mlirbugs.validate.local import Done, validate_locally
-from mlirbugs.validate.sandbox import find_bubblewrap
+from mlirbugs.validate.locally import Done, validate_locally
+from mlirbugs.validate.reported import plan_reported
+from mlirbugs.validate.running.sandbox import find_bubblewrap
 from mlirbugs.validate.toolchains.specs import REPORTED, BuildOptions, resolve
 from mlirbugs.validate.verdicts import refresh_verdicts
 
 log = logging.getLogger(__name__)
 
 
-class ValidateOptions(Struct, frozen=True):
+class ValidateOptions(Options, frozen=True):
     issues: Sequence[int | str] = ()
     jobs: int | None = None
     timeout: float = Limits().seconds
@@ -38,6 +37,7 @@ class ValidateOptions(Struct, frozen=True):
     dry_run: bool = False
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         for name in ("jobs", "timeout", "memory", "repeat"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise UsageError(f"--{name} must be more than 0, not {value}")
@@ -56,7 +56,7 @@ class ValidateOptions(Struct, frozen=True):
             find_bubblewrap()
 
 
-def validate_step(store: Store, specs: Sequence[str | Path], options: ValidateOptions, summary: Summary) -> None:
+def validate_step(store: Store, specs: Sequence[str], options: ValidateOptions, summary: Summary) -> None:
     """A toolchain that cannot be had is noted in the summary, and the others still run."""
     options.check_sandbox()
     refresh(store)
@@ -91,7 +91,7 @@ def validate_step(store: Store, specs: Sequence[str | Path], options: ValidateOp
     note_verdicts(store, summary, predecessors)
 
 
-def _note_problem(summary: Summary, spec: str | Path, error: MlirbugsError) -> None:
+def _note_problem(summary: Summary, spec: str, error: MlirbugsError) -> None:
     if (problem := f"--llvm {spec}: {error}") not in summary.problems:
         summary.problems.append(problem)
         log.error("%s", problem)
@@ -105,13 +105,11 @@ def chosen_keys(store: Store, options: ValidateOptions) -> list[Key]:
     return keys or [key for key, findings in all_findings(store) if findings.reproducers]
 
 
-def plan_for(store: Store, spec: str | Path, keys: list[Key], options: ValidateOptions) -> dict[str, list[Key]]:
+def plan_for(store: Store, spec: str, keys: list[Key], options: ValidateOptions) -> dict[str, list[Key]]:
     """The issues for each toolchain that a SPEC stands for."""
     if spec == REPORTED:
-        from mlirbugs.validate.reported import plan_reported
-
         return plan_reported(store, keys, options.build_options)
-    return {str(spec.absolute() if isinstance(spec, Path) else spec): keys}
+    return {spec: keys}
 
 
 def carry_out(
@@ -119,11 +117,9 @@ def carry_out(
 ) -> Iterator[tuple[str, Done | MlirbugsError]]:
     build_options = options.build_options
     if options.scheduler:
-        from mlirbugs.validate.cluster import validate_on_cluster
+        from mlirbugs.validate.on_dask import validate_on_dask
 
-        yield from validate_on_cluster(
-            store, plan, build_options, options.settings, options.jobs or 1, options.scheduler
-        )
+        yield from validate_on_dask(store, plan, build_options, options.settings, options.jobs or 1, options.scheduler)
         return
     jobs = options.jobs or len(os.sched_getaffinity(0))
     for spec, keys in plan.items():

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 from mlirbugs.core.findings import Findings, Trace
 from mlirbugs.core.reports import Link, Report
-from mlirbugs.parse.builds import find_commit, find_version
-from mlirbugs.parse.posts import read_posts
-from mlirbugs.parse.reproducers import find_reproducers
-from mlirbugs.parse.resolution import find_closure
-from mlirbugs.parse.symptoms import find_failure
-from mlirbugs.parse.tables import find_tables
-from mlirbugs.parse.text import normalize
+from mlirbugs.parse.cleaning import normalize
+from mlirbugs.parse.prose.builds import find_commit, find_version
+from mlirbugs.parse.prose.posts import read_posts
+from mlirbugs.parse.prose.reproducers import find_reproducers
+from mlirbugs.parse.prose.resolution import find_closure
+from mlirbugs.parse.prose.symptoms import find_failure
+from mlirbugs.parse.prose.tables import find_tables
 from mlirbugs.parse.topics import find_dialects, find_passes
 
 

@@ -3,8 +3,8 @@
 import re
 from enum import StrEnum
 
-from mlirbugs.core.findings import Stages, input_name
-from mlirbugs.parse.text import STRING_OR_COMMENT
+from mlirbugs.syntax.brackets import STRING_OR_COMMENT
+from mlirbugs.syntax.command import Command
 
 
 class Language(StrEnum):
@@ -54,8 +54,8 @@ def is_excerpt(program: str) -> bool:
     return bool(_USES_A_VALUE.match(program) or ("..." in program and _ELISION.search(code_only(program))))
 
 
-def language_for(stages: Stages) -> Language:
-    return Language(input_name(stages).rpartition(".")[2])
+def language_for(command: Command) -> Language:
+    return Language(command.input_name.rpartition(".")[2])
 
 
 def code_only(text: str) -> str:

@@ -5,9 +5,9 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 
-from mlirbugs.core.received import Saved, save_reports, save_state
 from mlirbugs.core.reports import Report
-from mlirbugs.core.store import Store
+from mlirbugs.core.store.connection import Store
+from mlirbugs.core.store.received import Saved, save_reports, save_state
 
 log = logging.getLogger(__name__)
 

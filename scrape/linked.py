@@ -20,10 +20,11 @@ from msgspec import Struct
 from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.http import Client, RefusedError, Reply, UnavailableError, origin
 from mlirbugs.core.progress import progress_bar
-from mlirbugs.core.received import report_keys, reports_of, save_link
 from mlirbugs.core.reports import Key, Link, LinkedFile, Source, merge_reports
-from mlirbugs.core.store import Store
-from mlirbugs.parse.links import Host, host_of, linked_urls
+from mlirbugs.core.store.connection import Store
+from mlirbugs.core.store.received import report_keys, reports_of, save_link, stored_urls
+from mlirbugs.parse.prose.links import Host, host_of, linked_urls
+from mlirbugs.syntax.tools import MLIR_OPT, MLIR_TRANSLATE
 
 log = logging.getLogger(__name__)
 
@@ -49,13 +50,13 @@ class _Compiler(Struct):
     options: str | None = None
 
 
-class _Session(Struct):
+class _ExplorerSession(Struct):
     source: str = ""
     compilers: list[_Compiler] = []
 
 
 class _ShortLink(Struct):
-    sessions: list[_Session]
+    sessions: list[_ExplorerSession]
 
 
 class _GistFile(Struct):
@@ -94,7 +95,7 @@ def is_allowed(url: str) -> bool:
 
 def _new_links(store: Store) -> dict[str, list[Key]]:
     """Each with the issues that link to it."""
-    known = {url for (url,) in store.execute("SELECT url FROM links")}
+    known = stored_urls(store)
     new: dict[str, list[Key]] = defaultdict(list)
     for key in report_keys(store):
         report = merge_reports(reports_of(store, key))
@@ -142,7 +143,7 @@ def _explorer_files(reply: Reply) -> Iterator[LinkedFile]:
     for session in msgspec.convert(reply.json(), _ShortLink).sessions:
         compilers = [each for each in session.compilers if each.id.startswith("mlir")]
         for compiler in compilers:
-            tool = "mlir-translate" if "translate" in compiler.id else "mlir-opt"
+            tool = MLIR_TRANSLATE if "translate" in compiler.id else MLIR_OPT
             options = re.sub(r"\s+", " ", compiler.options or "")
             yield LinkedFile("example.mlir", session.source, f"{tool} example.mlir {options}")
         if not compilers:

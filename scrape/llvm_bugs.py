@@ -19,13 +19,13 @@ from bs4 import BeautifulSoup
 from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.http import Client, Reply, UnavailableError, origin
 from mlirbugs.core.progress import progress_bar
-from mlirbugs.core.received import stored_state
 from mlirbugs.core.reports import Report
-from mlirbugs.scrape.files import MAX_DOCUMENT
+from mlirbugs.core.store.received import stored_state
 from mlirbugs.scrape.github_json import NotAReportError
 from mlirbugs.scrape.intake import Intake
 from mlirbugs.scrape.mail_page import MAX_PAGE, read_page
 from mlirbugs.scrape.relevance import is_about_mlir, names_other_project
+from mlirbugs.scrape.saved_files import MAX_DOCUMENT
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from urllib.parse import parse_qs
 
 from mlirbugs.core.reports import Report, Source
-from mlirbugs.parse.tables import html_tables
+from mlirbugs.parse.prose.tables import html_tables
 from mlirbugs.scrape.github_json import MAX_TEXT, NotAReportError, timestamp
 
 MAX_PAGE = 16 << 20  # escaping makes a space six times as long

@@ -3,8 +3,9 @@
 import re
 
 from mlirbugs.core.reports import Report
+from mlirbugs.syntax.tools import TOOL
 
-_TOOL = r"mlir-(?:opt|translate|tblgen|reduce|pdll|query|(?:\w+-)?runner|lsp-server)(?:-\d+|\.exe)?"
+_TOOL = rf"(?=mlir-)(?:{TOOL}|mlir-lsp-server)(?:-\d+|\.exe)?"
 # A tag or a tool. A name such as `mlir::Value` is as likely to come from Flang or ClangIR.
 _MLIR_TITLE = re.compile(rf"(?i)(?:^\W*|\[\s*)mlir\b(?!::)|\b{_TOOL}")
 _TOOL_CRASHED = re.compile(rf"Program arguments: \S{{0,300}}{_TOOL}\s")

@@ -7,10 +7,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
-
 from mlirbugs.core.errors import MlirbugsError, UsageError
 from mlirbugs.core.reports import DEFAULT_REPO
+from mlirbugs.core.values import Options
 from mlirbugs.scrape.intake import Intake
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ GITHUB_API_URL = "https://api.github.com"
 ARCHIVE_URL = "https://lists.llvm.org/pipermail/llvm-bugs/"
 
 
-class ScrapeOptions(Struct, frozen=True):
+class ScrapeOptions(Options, frozen=True):
     repo: str = DEFAULT_REPO
     labels: Sequence[str] = ()
     api_url: str | None = None
@@ -30,6 +29,7 @@ class ScrapeOptions(Struct, frozen=True):
     links: bool = True
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not re.fullmatch(r"[\w.-]+/[\w.-]+", self.repo):
             raise UsageError(f"--repo takes OWNER/NAME, not {self.repo!r}")
         if self.since:
@@ -66,7 +66,7 @@ def scrape_sources(intake: Intake, sources: Sequence[str | Path], options: Scrap
             elif source == "llvm-bugs":
                 archive().scrape(since)
             elif Path(source).exists():
-                from mlirbugs.scrape.files import import_path
+                from mlirbugs.scrape.saved_files import import_path
 
                 import_path(intake, Path(source), options.repo, lambda mbox, name: archive().import_mbox(mbox, name))
             else:

@@ -7,11 +7,12 @@ from msgspec import Struct
 
 from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.findings import Findings
-from mlirbugs.core.observed import stored_toolchains
 from mlirbugs.core.reports import Key
 from mlirbugs.core.results import FIXED, Verdict, distinct_labels
-from mlirbugs.core.store import Store
-from mlirbugs.validate.verdicts import deciding, validations_of
+from mlirbugs.core.store.connection import Store
+from mlirbugs.core.store.judged import validations_of
+from mlirbugs.core.store.observed import stored_toolchains
+from mlirbugs.validate.verdicts import deciding
 
 log = logging.getLogger(__name__)
 

@@ -1,21 +1,19 @@
 """Groups the reports of one bug. Issues that share a key are joined, so the cost grows linearly."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 
 from mlirbugs.core.findings import CRASH_KINDS, Failure, FailureKind
 from mlirbugs.core.reports import Key
-from mlirbugs.core.store import Store
-from mlirbugs.triage.evidence import Evidence, all_evidence
-from mlirbugs.validate.likeness import culprits, message_key, top_frames
+from mlirbugs.triage.evidence import Evidence
+from mlirbugs.validate.judging.likeness import culprits, message_key, top_frames
 
 # These run every dialect's code, so they say nothing about where a bug is.
 _RUN_ALL_FOLDERS = frozenset({"canonicalize", "cse", "sccp", "inline"})
 
 
-def find_clusters(store: Store) -> dict[Key, int]:
+def find_clusters(evidence: Sequence[Evidence]) -> dict[Key, int]:
     """Each issue's cluster, named by its lowest number, which a newer issue therefore never changes."""
-    evidence = list(all_evidence(store))
     parents = {each.key: each.key for each in evidence}
 
     def root(key: Key) -> Key:

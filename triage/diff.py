@@ -5,12 +5,13 @@ import re
 from msgspec import Struct
 
 from mlirbugs.core.findings import Findings
-from mlirbugs.core.parsed import all_findings
-from mlirbugs.core.received import reports_of
 from mlirbugs.core.reports import Report, merge_reports
 from mlirbugs.core.results import FIXED, Toolchain, Verdict
-from mlirbugs.core.store import Store
-from mlirbugs.validate.verdicts import deciding, validations_of
+from mlirbugs.core.store.connection import Store
+from mlirbugs.core.store.judged import validations_of
+from mlirbugs.core.store.parsed import all_findings
+from mlirbugs.core.store.received import reports_of
+from mlirbugs.validate.verdicts import deciding
 
 
 class Change(Struct, frozen=True):

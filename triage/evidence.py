@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from msgspec import Struct, msgpack
+from msgspec import Struct
 
 from mlirbugs.core.findings import Failure
 from mlirbugs.core.reports import Key
 from mlirbugs.core.results import Verdict
-from mlirbugs.core.store import Store
+from mlirbugs.core.store.connection import Store
+from mlirbugs.core.store.judged import all_validations_as
+from mlirbugs.core.store.parsed import all_findings_as
 
 
 # Views of `Findings` and `Validation`: decoding only these fields skips the inputs and the logs.
@@ -38,21 +40,16 @@ class Evidence(Struct, frozen=True):
     duplicate_of: int | None
 
 
-def all_evidence(store: Store) -> Iterator[Evidence]:
-    decode_runs, decode_findings = msgpack.Decoder(list[_Validation]).decode, msgpack.Decoder(_Findings).decode
+def all_evidence(store: Store) -> list[Evidence]:
+    return list(_evidence(store))
+
+
+def _evidence(store: Store) -> Iterator[Evidence]:
     reruns: dict[Key, list[_Validation]] = defaultdict(list)
-    for table in ("verdicts", "downloaded_verdicts"):
-        for repo, number, encoded in store.execute(f"SELECT repo, number, validations FROM {table}"):
-            reruns[repo, number] += [each for each in decode_runs(encoded) if each.verdict is Verdict.REPRODUCED]
-    for repo, number, encoded in store.execute("SELECT repo, number, findings FROM parsed WHERE digest IS NOT NULL"):
-        findings = decode_findings(encoded)
+    for key, runs in all_validations_as(store, list[_Validation]):
+        reruns[key] += [each for each in runs if each.verdict is Verdict.REPRODUCED]
+    for key, findings in all_findings_as(store, _Findings):
         # A reproducer with a log of its own may show a second bug.
         of_this_bug = {each.reproducer_id for each in findings.reproducers if each.failure is None}
-        failures = {
-            each.failure
-            for each in reruns.pop((repo, number), ())
-            if each.failure and each.reproducer_id in of_this_bug
-        }
-        yield Evidence(
-            (repo, number), findings.failure, sorted(failures, key=repr), findings.passes, findings.duplicate_of
-        )
+        failures = {each.failure for each in reruns.pop(key, ()) if each.failure and each.reproducer_id in of_this_bug}
+        yield Evidence(key, findings.failure, sorted(failures, key=repr), findings.passes, findings.duplicate_of)

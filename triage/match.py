@@ -1,17 +1,18 @@
 """Is this crash already reported?"""
 
 import re
+from collections.abc import Iterable
 
 from msgspec import Struct
 
 from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.findings import CRASH_KINDS, Failure
-from mlirbugs.core.received import reports_of
-from mlirbugs.core.reports import merge_reports
-from mlirbugs.core.store import Store
-from mlirbugs.parse.failures import parse_log
-from mlirbugs.triage.evidence import all_evidence
-from mlirbugs.validate.likeness import compare_crashes, culprits, same_message
+from mlirbugs.core.reports import Key, merge_reports
+from mlirbugs.core.store.connection import Store
+from mlirbugs.core.store.received import reports_of
+from mlirbugs.parse.logs.tool_logs import parse_log
+from mlirbugs.triage.evidence import Evidence, all_evidence
+from mlirbugs.validate.judging.likeness import compare_crashes, culprits, same_message
 
 MAX_LOG = 64 << 20
 # A crash stands at the end of a long log.
@@ -36,21 +37,27 @@ def find_matches(store: Store, log: str, limit: int) -> list[Match]:
         raise MlirbugsError("the log holds no crash message, named frame or error; give the tool's standard error")
     arguments = re.search(r"Program arguments: .*", log[-READ_LOG:])
     words = set(re.findall(r"\w[\w-]*", arguments[0])) if arguments else set()
-    scores: dict[Failure, tuple[float, str]] = {}
-    ranked = []
-    for evidence in all_evidence(store):
-        known = [*filter(None, [evidence.reported]), *evidence.reproduced]
-        scores |= {other: _score(failure, other) for other in known if other not in scores}
-        score, reason = max(map(scores.__getitem__, known), default=(0.0, ""))
-        if score:
-            if passes := words.intersection(evidence.passes):
-                score, reason = score + 0.1, f"{reason}, and it runs {min(passes)} too"
-            ranked.append((-score, evidence.key, reason))
-    reports = [(merge_reports(reports_of(store, key)), -score, reason) for score, key, reason in sorted(ranked)[:limit]]
+    ranked = rank_issues(failure, words, all_evidence(store))[:limit]
+    reports = [(merge_reports(reports_of(store, key)), score, reason) for key, score, reason in ranked]
     return [
         Match(*report.key, report.title, report.state, report.url, round(score, 3), reason)
         for report, score, reason in reports
     ]
+
+
+def rank_issues(failure: Failure, passes: set[str], issues: Iterable[Evidence]) -> list[tuple[Key, float, str]]:
+    """Those that report this failure, best first, each with its score and the reason."""
+    scores: dict[Failure, tuple[float, str]] = {}
+    ranked = []
+    for evidence in issues:
+        known = [*filter(None, [evidence.reported]), *evidence.reproduced]
+        scores |= {other: _score(failure, other) for other in known if other not in scores}
+        score, reason = max(map(scores.__getitem__, known), default=(0.0, ""))
+        if score:
+            if shared := passes.intersection(evidence.passes):
+                score, reason = score + 0.1, f"{reason}, and it runs {min(shared)} too"
+            ranked.append((evidence.key, score, reason))
+    return sorted(ranked, key=lambda each: (-each[1], each[0]))
 
 
 def _score(ours: Failure, known: Failure) -> tuple[float, str]:

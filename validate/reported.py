@@ -4,9 +4,9 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 
-from mlirbugs.core.parsed import findings_of
 from mlirbugs.core.reports import Key
-from mlirbugs.core.store import Store
+from mlirbugs.core.store.connection import Store
+from mlirbugs.core.store.parsed import findings_of
 from mlirbugs.validate.toolchains.shelf import shelved_names
 from mlirbugs.validate.toolchains.specs import BuildOptions
 

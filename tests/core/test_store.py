@@ -3,7 +3,7 @@ import sqlite3
 import pytest
 
 from mlirbugs.core.errors import MlirbugsError
-from mlirbugs.core.store import FORMAT_VERSION, Store
+from mlirbugs.core.store.connection import FORMAT_VERSION, Store
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from reports import ROOT, body, cli, contents, example, issue, write_issues
 
 from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.files import replacing_folder
-from mlirbugs.core.parsed import issue_of
+from mlirbugs.core.store.parsed import issue_of
 from mlirbugs.datasets import batches, builder, load
 from mlirbugs.datasets.card import describe_tables
 from mlirbugs.datasets.manifest import NAMES

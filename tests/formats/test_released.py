@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from mlirbugs.core.store import FORMAT_VERSION
+from mlirbugs.core.store.connection import FORMAT_VERSION
 from mlirbugs.datasets import load
 from mlirbugs.datasets.manifest import SCHEMA_VERSION
 from mlirbugs.jobs import batch

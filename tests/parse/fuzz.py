@@ -18,13 +18,13 @@ sys.path.insert(0, str(ROOT / "tests/support"))
 with atheris.instrument_imports(include=["mlirbugs"]):
     from cases import CASES, report_in, written
 
-    from mlirbugs.core.parsed import all_findings
-    from mlirbugs.core.store import Store
-    from mlirbugs.parse.failures import parse_log
+    from mlirbugs.core.store.connection import Store
+    from mlirbugs.core.store.parsed import all_findings
+    from mlirbugs.jobs.parse_cache import refresh
     from mlirbugs.parse.issues import parse_report
-    from mlirbugs.scrape.catalog import refresh
-    from mlirbugs.scrape.files import import_path
+    from mlirbugs.parse.logs.tool_logs import parse_log
     from mlirbugs.scrape.intake import Intake
+    from mlirbugs.scrape.saved_files import import_path
 
 SEED_SIZE = 6000
 

@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from mlirbugs.parse.commands import read_commands, read_dump
+from mlirbugs.parse.shell.pipes import read_commands, read_dump
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ from mlirbugs.parse.commands import read_commands, read_dump
 )
 def test_a_command_keeps_its_flags_and_loses_its_files(line, stages):
     (command,) = read_commands(line)
-    assert " | ".join(map(shlex.join, command.stages)) == stages
+    assert " | ".join(map(shlex.join, command.words)) == stages
 
 
 @pytest.mark.parametrize("line", ["mlir-opt --version", "clang -O2 a.c", "ninja check-mlir", ""])
@@ -31,11 +31,11 @@ def test_other_lines_are_no_commands(line):
 
 def test_a_dump_is_read_without_a_shells_rules():
     command = read_dump('/b/mlir-opt "--x=a b" --p=m(a{b=1 c=2}) a.mlir')
-    assert command.stages == (("mlir-opt", "--x=a b", "--p=m(a{b=1 c=2})"),)
+    assert command.words == (("mlir-opt", "--x=a b", "--p=m(a{b=1 c=2})"),)
 
 
 def test_any_quoted_value_survives():
     chance = random.Random(1)
     for _ in range(500):
         flag = "--x=" + "".join(chance.choices("ab \\'\"|;&<>$#=,{}", k=chance.randint(1, 12)))
-        assert read_commands(f"mlir-opt a.mlir {shlex.quote(flag)}")[0].stages == (("mlir-opt", flag),)
+        assert read_commands(f"mlir-opt a.mlir {shlex.quote(flag)}")[0].words == (("mlir-opt", flag),)

@@ -4,9 +4,9 @@ import pytest
 from reports import CRASHING
 
 from mlirbugs.core.findings import FailureKind
-from mlirbugs.parse.failures import parse_log
-from mlirbugs.parse.headlines import CRASH_FORMS
-from mlirbugs.parse.symbols import demangled_name, short_name
+from mlirbugs.parse.logs.headlines import CRASH_FORMS
+from mlirbugs.parse.logs.symbols import demangled_name, short_name
+from mlirbugs.parse.logs.tool_logs import parse_log
 
 MESSAGES = {"x > 0", "unknown kind", "no layout", "heap-use-after-free", "signed integer overflow", "std::bad_alloc"}
 

@@ -1,8 +1,8 @@
 import pytest
 
 from mlirbugs.core.findings import Frame
-from mlirbugs.parse.frames import FORMATS, TRACE_MARK, split_traces
-from mlirbugs.parse.symbols import short_name
+from mlirbugs.parse.logs.frames import FORMATS, TRACE_MARK, split_traces
+from mlirbugs.parse.logs.symbols import short_name
 
 
 @pytest.mark.parametrize("form", FORMATS, ids=lambda form: form.name)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from mlirbugs.core.findings import FailureKind
 from mlirbugs.core.reports import Closure, Link, LinkedFile
 from mlirbugs.parse.issues import parse_report
-from mlirbugs.parse.reproducers import MAX_REPRODUCERS
+from mlirbugs.parse.prose.reproducers import MAX_REPRODUCERS
 from mlirbugs.scrape.github_json import read_issue
 
 PROGRAM = "func.func @f() {\n  return\n}\n"
@@ -37,7 +37,7 @@ def test_a_fetched_link_gives_the_input_and_its_command():
     links = {url: Link(url, (LinkedFile("example.mlir", PROGRAM, "mlir-opt --cse"),))}
     (reproducer,) = parse_report(report_in(f"# Crash\nSee {url}"), links)[0].reproducers
     assert (reproducer.origin, reproducer.link) == ("link", url)
-    assert (reproducer.stages, reproducer.input) == ((("mlir-opt", "--cse"),), PROGRAM)
+    assert (reproducer.pipe.words, reproducer.input) == ((("mlir-opt", "--cse"),), PROGRAM)
 
 
 def test_an_attachment_is_run_with_the_command_of_the_body():

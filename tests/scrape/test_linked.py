@@ -8,8 +8,8 @@ from fake_service import DEAD_URL, WIRE_FAULTS, Response, Service, cut_json, sho
 from reports import VALID, issue, write_issues
 from scraped import scrape
 
-from mlirbugs.core.received import stored_link
-from mlirbugs.core.store import Store
+from mlirbugs.core.store.connection import Store
+from mlirbugs.core.store.received import stored_link
 from mlirbugs.datasets import load
 from mlirbugs.jobs import batch
 from mlirbugs.scrape.linked import MAX_FILES, MAX_LINK_BYTES, is_allowed

@@ -33,7 +33,7 @@ def report_in(text):
 def described(findings, traces):
     lines = []
     for each in findings.reproducers:
-        lines.append(f"reproducer from {each.origin}: " + " | ".join(map(shlex.join, each.stages)))
+        lines.append(f"reproducer from {each.origin}: " + " | ".join(map(shlex.join, each.pipe.words)))
         for name in ("input", "actual_output", "expected_output", "link"):
             if text := getattr(each, name):
                 lines += [f"  {name}:", textwrap.indent(text.rstrip("\n"), "    ")]

@@ -2,9 +2,9 @@
 
 from reports import contents
 
-from mlirbugs.core.received import report_keys, reports_of
 from mlirbugs.core.reports import merge_reports
-from mlirbugs.core.store import Store
+from mlirbugs.core.store.connection import Store
+from mlirbugs.core.store.received import report_keys, reports_of
 from mlirbugs.jobs import batch
 from mlirbugs.scrape.sources import ScrapeOptions
 

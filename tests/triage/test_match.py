@@ -8,6 +8,7 @@ from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.datasets import load
 from mlirbugs.jobs import batch
 from mlirbugs.jobs.questions import match
+from mlirbugs.parse.logs.tool_logs import parse_log
 
 
 @pytest.fixture(scope="module")
@@ -48,3 +49,8 @@ def test_an_unreported_crash_matches_nothing(reports_only):
 def test_a_log_without_a_failure_is_refused(reports_only):
     with pytest.raises(MlirbugsError, match="holds no crash"):
         match("all is well", reports_only)
+
+
+def test_a_comment_that_an_error_echoes_is_no_crash():
+    log = "a.mlir:1:1: error: custom op 'x.y' is unknown\nx.y // LLVM ERROR: boom\n^\n"
+    assert parse_log(log).kind == "diagnostic"

@@ -5,7 +5,7 @@ from reports import VALID, body, contents, example, issue, write_issues
 from mlirbugs.datasets import load
 from mlirbugs.jobs import batch
 from mlirbugs.jobs.validation import ValidateOptions
-from mlirbugs.validate.executor import Executor
+from mlirbugs.validate.running.executor import Executor
 
 
 def test_a_repeat_starts_no_run_and_changes_no_byte(examples, mlir_opt):

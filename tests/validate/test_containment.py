@@ -2,6 +2,7 @@
 
 import os
 import socket
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -166,7 +167,8 @@ def test_a_killed_validation_takes_its_runs_with_it(tmp_path, mlir_opt, started,
         wait_until(lambda: not left())
     finally:
         for each in left():
-            each.kill()
+            with suppress(psutil.NoSuchProcess):
+                each.kill()
 
 
 def test_without_a_working_sandbox_nothing_runs(tmp_path, mlir_opt):

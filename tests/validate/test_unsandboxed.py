@@ -8,7 +8,7 @@ import pytest
 from reports import body, validated
 from tiny_llvm import PROGRAM
 
-from mlirbugs.validate.view import stand_in
+from mlirbugs.validate.running.sandbox_view import stand_in
 
 LEAKING = "void *malloc(size_t); for (int i = 0; i < 100; i++) operands = !malloc(7);"
 

@@ -7,7 +7,7 @@ from reports import CRASHING, HANGING, VALID, body, example, validated
 
 from mlirbugs.datasets import load
 from mlirbugs.jobs import batch
-from mlirbugs.validate.likeness import same_message
+from mlirbugs.validate.judging.likeness import same_message
 
 CAST = 'mlir-opt: /s/llvm/include/llvm/Support/Casting.h:662: decltype(auto) llvm::dyn_cast(From*) [with To = {}; From = mlir::Operation]: Assertion `detail::isPresent(Val) && "dyn_cast on a non-existent value"\' failed.'  # noqa: E501
 ASSERTION = "mlir-opt: /s/mlir/lib/IR/Value.cpp:9: void mlir::Value::drop(): Assertion `use_empty()' failed."

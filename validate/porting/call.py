@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from mlirbugs.validate.porting.rule import Step, on_ops
-from mlirbugs.validate.porting.source import Op
-from mlirbugs.validate.porting.text import commas, cut, dictionary, entries, group, has, inside, require, split, words
+from mlirbugs.syntax.brackets import commas, cut, dictionary, entries, group, has, inside, require, split, words
+from mlirbugs.syntax.ops import Op
+from mlirbugs.validate.porting.rule import EditStep, on_ops
 
 
 @dataclass
@@ -86,7 +86,7 @@ def read_call(op: Op) -> Call:
     return call
 
 
-def on_calls(names: str, change: Callable[[Call], None]) -> Step:
+def on_calls(names: str, change: Callable[[Call], None]) -> EditStep:
     """Like `on_ops`, for a function that changes the op in place."""
 
     def rewrite(op: Op) -> str:

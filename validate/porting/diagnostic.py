@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from mlirbugs.validate.porting.source import Source
+from mlirbugs.syntax.ops import ScannedText
 
 MAX_MESSAGE = 1000
 
@@ -19,7 +19,7 @@ class Diagnostic(Struct, frozen=True):
     def matches(self, pattern: str) -> bool:
         return re.search(pattern, self.message) is not None
 
-    def span(self, source: Source) -> tuple[int, int]:
+    def span(self, source: ScannedText) -> tuple[int, int]:
         """Where the culprit stands. A parser blames the token after an op that ended early, so this starts before."""
         if self.line is None or '"input.mlir"' in source.code:
             return 0, len(source.code)

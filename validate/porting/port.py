@@ -3,27 +3,25 @@
 import re
 from collections.abc import Callable, Iterator
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from mlirbugs.core.findings import Stages
-from mlirbugs.validate.porting import flags
-from mlirbugs.validate.porting.catalogue import INPUT_RULES
+from mlirbugs.syntax.command import Case, Command, Stage
+from mlirbugs.syntax.ops import ScannedText
+from mlirbugs.syntax.tools import MLIR_OPT
 from mlirbugs.validate.porting.diagnostic import Diagnostic, first_error
-from mlirbugs.validate.porting.ignored import has_ignored_form
-from mlirbugs.validate.porting.pipeline import Args
-from mlirbugs.validate.porting.removed import REMOVALS, Removal
-from mlirbugs.validate.porting.rule import Rule, Step, unknown_op
-from mlirbugs.validate.porting.source import Source
+from mlirbugs.validate.porting.rule import EditStep, Rule, unknown_op
+from mlirbugs.validate.porting.rules.catalogue import INPUT_RULES
+from mlirbugs.validate.porting.rules.command_lines import RULES as FLAG_RULES
+from mlirbugs.validate.porting.rules.command_lines import FlagRule, Probe
+from mlirbugs.validate.porting.rules.ignored import has_ignored_form
+from mlirbugs.validate.porting.rules.removed import REMOVALS, Removal
 
 # Each round and each probe may cost a run of the build.
 MAX_ROUNDS = 32
 MAX_PROBES = 64
 
 
-class Attempt(Struct, frozen=True):
-    stages: Stages
-    input: str
+class Attempt(Case, frozen=True):
     rules: tuple[str, ...] = ()
     lossy: bool = False  # the meaning may have changed, or the trigger may be gone
 
@@ -34,14 +32,14 @@ Refusal = Callable[[Attempt], str | None]
 def port(attempt: Attempt, release: int, refusal: Refusal) -> Attempt | None:
     """The attempt as the build accepts it, or None. `refusal` gives the build's complaint, or None if it has none."""
     probe = _limited_probe(refusal)
-    seen = {(attempt.stages, attempt.input)}
+    seen = {(attempt.command, attempt.input)}
     while (stderr := refusal(attempt)) is not None:
         candidates = _mended(attempt, stderr, release, probe)
-        mended = next((new for new in candidates if (new.stages, new.input) not in seen), None)
+        mended = next((new for new in candidates if (new.command, new.input) not in seen), None)
         if mended is None or len(seen) > MAX_ROUNDS:
             return None
         attempt = mended
-        seen.add((attempt.stages, attempt.input))
+        seen.add((attempt.command, attempt.input))
     if attempt.rules and not attempt.lossy and has_ignored_form(attempt.input, release):
         return replace(attempt, lossy=True)
     return attempt
@@ -54,47 +52,47 @@ def is_known_drift(attempt: Attempt, stderr: str, release: int) -> bool:
         return False
     changes: list[Rule | Removal] = [*(rule for rule in INPUT_RULES if not rule.repair), *REMOVALS]
     matching = [change for change in changes if release in change.releases and error.matches(change.error)]
-    source = Source(attempt.input)
+    source = ScannedText(attempt.input)
     names_an_op = error.matches(unknown_op(r"\w+\.[\w.]+"))  # then the name is the old form, whatever follows it
     return any(names_an_op or not change.steps or _finds_culprit(change.steps, source, error) for change in matching)
 
 
-def _mended(attempt: Attempt, stderr: str, release: int, probe: flags.Probe) -> Iterator[Attempt]:
-    for flag_rule in flags.RULES:
+def _mended(attempt: Attempt, stderr: str, release: int, probe: Probe) -> Iterator[Attempt]:
+    for flag_rule in FLAG_RULES:
         if release in flag_rule.releases and re.search(flag_rule.error, stderr):
-            for stages in _with_mended_stage(attempt.stages, flag_rule, probe):
-                yield replace(_credited(attempt, flag_rule), stages=stages)
+            for command in _with_mended_stage(attempt.command, flag_rule, probe):
+                yield replace(_credited(attempt, flag_rule), command=command)
     if error := first_error(stderr):
-        source = Source(attempt.input)
+        source = ScannedText(attempt.input)
         for rule in INPUT_RULES:
             if release in rule.releases and error.matches(rule.error) and _finds_culprit(rule.steps, source, error):
                 yield replace(_credited(attempt, rule), input=rule.rewrite(source))
 
 
-def _with_mended_stage(stages: Stages, rule: flags.FlagRule, probe: flags.Probe) -> Iterator[Stages]:
+def _with_mended_stage(command: Command, rule: FlagRule, probe: Probe) -> Iterator[Command]:
     """In a pipe, only a stage that has the error itself may change."""
+    stages = command.stages
     for index, stage in enumerate(stages):
-        tool, args = stage[0], stage[1:]
-        if tool == "mlir-opt" and (len(stages) == 1 or re.search(rule.error, probe(args) or "")):
-            yield (*stages[:index], (tool, *rule.rewrite(args, probe)), *stages[index + 1 :])
+        if stage.tool == MLIR_OPT and (len(stages) == 1 or re.search(rule.error, probe(stage) or "")):
+            yield Command((*stages[:index], rule.rewrite(stage, probe), *stages[index + 1 :]))
 
 
-def _finds_culprit(steps: tuple[Step, ...], source: Source, error: Diagnostic) -> bool:
+def _finds_culprit(steps: tuple[EditStep, ...], source: ScannedText, error: Diagnostic) -> bool:
     """Whether the steps find their form at the place that the error names."""
     start, end = error.span(source)
     return any(edit.start <= end and start <= edit.end for step in steps for edit in step(source))
 
 
-def _limited_probe(refusal: Refusal) -> flags.Probe:
-    answers: dict[Args, str | None] = {}
+def _limited_probe(refusal: Refusal) -> Probe:
+    answers: dict[Stage, str | None] = {}
 
-    def probe(args: Args) -> str | None:
-        if args not in answers and len(answers) < MAX_PROBES:
-            answers[args] = refusal(Attempt((("mlir-opt", *args),), "module {}\n"))
-        return answers.get(args)
+    def probe(stage: Stage) -> str | None:
+        if stage not in answers and len(answers) < MAX_PROBES:
+            answers[stage] = refusal(Attempt(Command((stage,)), "module {}\n"))
+        return answers.get(stage)
 
     return probe
 
 
-def _credited(attempt: Attempt, rule: Rule | flags.FlagRule) -> Attempt:
+def _credited(attempt: Attempt, rule: Rule | FlagRule) -> Attempt:
     return replace(attempt, rules=tuple(dict.fromkeys((*attempt.rules, rule.name))), lossy=attempt.lossy or rule.lossy)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from mlirbugs.validate.porting.source import Op, Source
+from mlirbugs.syntax.ops import Op, ScannedText
 
 
 class Edit(NamedTuple):
@@ -17,7 +17,7 @@ class Edit(NamedTuple):
     text: str
 
 
-Step = Callable[[Source], Iterable[Edit]]
+EditStep = Callable[[ScannedText], Iterable[Edit]]
 
 
 def since(release: int) -> range:
@@ -34,23 +34,23 @@ class Rule(Struct, frozen=True, kw_only=True):
     releases: range
     reason: str
     error: str  # a pattern for the message of the first error
-    steps: tuple[Step, ...]
+    steps: tuple[EditStep, ...]
     example: str
     lossy: bool = False
     repair: bool = False  # mends what a stricter verifier refuses, so its error may as well be a bug's fix
 
-    def rewrite(self, source: Source) -> str:
+    def rewrite(self, source: ScannedText) -> str:
         text = source.text
         for step in self.steps:
-            source = source if text == source.text else Source(text)
+            source = source if text == source.text else ScannedText(text)
             text = _edited(source, step(source))
         return text
 
 
-def on_ops(names: str, rewrite: Callable[[Op], str]) -> Step:
+def on_ops(names: str, rewrite: Callable[[Op], str]) -> EditStep:
     """Replaces each op whose name matches. `rewrite` raises ValueError or LookupError on ops of another form."""
 
-    def step(source: Source) -> Iterator[Edit]:
+    def step(source: ScannedText) -> Iterator[Edit]:
         pattern = re.compile(names)
         for op in source.ops:
             if pattern.fullmatch(op.name):
@@ -60,10 +60,10 @@ def on_ops(names: str, rewrite: Callable[[Op], str]) -> Step:
     return step
 
 
-def on_terms(name: str, rewrite: Callable[[str, Source], str]) -> Step:
+def on_terms(name: str, rewrite: Callable[[str, ScannedText], str]) -> EditStep:
     """Replaces each type or attribute `name<parameters>`. `rewrite` gets the parameters, and raises as above."""
 
-    def step(source: Source) -> Iterator[Edit]:
+    def step(source: ScannedText) -> Iterator[Edit]:
         for start, end in source.terms(name):
             with suppress(ValueError, LookupError):
                 yield Edit(start, end, rewrite(source.code[start:end].partition("<")[2][:-1].strip(), source))
@@ -81,7 +81,7 @@ def in_function(arguments: str, *body: str) -> str:
     return "\n".join([f"func.func @example({arguments}) {{", *body, "return", "}"])
 
 
-def _edited(source: Source, edits: Iterable[Edit]) -> str:
+def _edited(source: ScannedText, edits: Iterable[Edit]) -> str:
     pieces, done = [], 0
     for start, end, text in sorted(_narrowed(source.code, edit) for edit in edits):
         if start < done:  # inside an edit already made; the next round finds it again

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from mlirbugs.validate.porting.source import Op
-from mlirbugs.validate.porting.text import commas, group, require, split
+from mlirbugs.syntax.brackets import commas, group, require, split
+from mlirbugs.syntax.ops import Op
 
 MAX_RANK = 64
 DYNAMIC = -(2**63)  # stands in a list of sizes for one that is an operand

@@ -17,11 +17,9 @@ from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.fingerprint import code_version, digest
 from mlirbugs.core.folders import cache_folder
 from mlirbugs.core.results import Toolchain
-from mlirbugs.validate.flags import JIT_TOOLS
+from mlirbugs.syntax.tools import RUNNERS, tool_of
 
-# Only these ever run. mlir-reduce is left out, since its job is to run scripts.
-TOOLS = ("mlir-opt", "mlir-translate", "mlir-tblgen", "mlir-pdll", "llc", "opt", *JIT_TOOLS)
-_DOWNSTREAM_TOOL = re.compile(r"(?!mlir-|llvm-|wasm-|spirv-)[a-z][\w-]*-(?:opt|translate)|firtool|iree-compile")
+_ID_ORDER = ("mlir-opt", "mlir-translate", "mlir-tblgen", "mlir-pdll", "llc", "opt", *RUNNERS, "lli")
 _RUNNER_LIBRARY = re.compile(
     r"lib(mlir_(?:c_runner_utils|runner_utils|async_runtime|float16_utils|apfloat_wrappers))\.so[.\w]*"
 )
@@ -126,9 +124,11 @@ def _probe(mlir_opt: Path) -> Installation:
     llvm_libraries = [Path(path) for name, path in _linked_by(str(mlir_opt)).items() if name.startswith("libLLVM")]
     roots = list(dict.fromkeys([mlir_opt.parent.parent, *(path.parent.parent.resolve() for path in llvm_libraries)]))
     folders = [mlir_opt.parent, *(root / "bin" for root in roots[1:] if root != Path("/usr"))]
-    downstream = [path.name for path in sorted(mlir_opt.parent.iterdir()) if _DOWNSTREAM_TOOL.fullmatch(path.name)]
     search_path = os.pathsep.join(map(str, folders))
-    found = {name: shutil.which(name, path=search_path) for name in (*TOOLS, *downstream)}
+    names = {
+        path.name for folder in folders if folder.is_dir() for path in folder.iterdir() if tool_of(path.name).may_run
+    }
+    found = {name: shutil.which(name, path=search_path) for name in sorted(names, key=_upstream_order)}
     tools = {name: path for name, path in found.items() if path} | {"mlir-opt": str(mlir_opt)}
     libraries = {
         name[1]: str(path)
@@ -170,3 +170,8 @@ def _probe(mlir_opt: Path) -> Installation:
 def _file_digest(path: str) -> bytes:
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").digest()
+
+
+def _upstream_order(name: str) -> tuple[int, str]:
+    """The order of the files is part of a toolchain's id."""
+    return (_ID_ORDER.index(name) if name in _ID_ORDER else len(_ID_ORDER)), name

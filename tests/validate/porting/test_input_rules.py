@@ -4,12 +4,13 @@ import functools
 
 import pytest
 
-from mlirbugs.validate.porting.catalogue import INPUT_RULES
+from mlirbugs.syntax.brackets import TOKEN
+from mlirbugs.syntax.command import Command
+from mlirbugs.syntax.ops import ScannedText
 from mlirbugs.validate.porting.port import Attempt, is_known_drift, port
-from mlirbugs.validate.porting.removed import REMOVALS
 from mlirbugs.validate.porting.rule import in_function
-from mlirbugs.validate.porting.source import Source
-from mlirbugs.validate.porting.text import TOKEN
+from mlirbugs.validate.porting.rules.catalogue import INPUT_RULES
+from mlirbugs.validate.porting.rules.removed import REMOVALS
 
 EXAMPLES = [rule.example for rule in INPUT_RULES]
 each_rule = pytest.mark.parametrize("rule", INPUT_RULES, ids=lambda rule: rule.name)
@@ -32,7 +33,7 @@ MALFORMED = [
 
 
 def attempt(text):
-    return Attempt((("mlir-opt",),), text)
+    return Attempt(Command.of(["mlir-opt"]), text)
 
 
 @pytest.fixture(scope="module")
@@ -79,10 +80,10 @@ def test_strings_and_comments_stay(rule):
     lines = rule.example.splitlines()
     comments = [f"// {number} {line}" for number, line in enumerate(lines)]
     text = "\n".join([*map(" ".join, zip(lines, comments, strict=True)), string])
-    rewritten = rule.rewrite(Source(text))
+    rewritten = rule.rewrite(ScannedText(text))
     assert all(kept in rewritten for kept in [string, *comments])
-    code = Source(rewritten).code.replace(string, "")
-    assert unnumbered(code) == unnumbered(rule.rewrite(Source(rule.example)))
+    code = ScannedText(rewritten).code.replace(string, "")
+    assert unnumbered(code) == unnumbered(rule.rewrite(ScannedText(rule.example)))
 
 
 def unnumbered(code):

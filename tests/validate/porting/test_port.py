@@ -5,19 +5,20 @@ import timeit
 
 import pytest
 
-from mlirbugs.validate.porting import flags
-from mlirbugs.validate.porting.catalogue import INPUT_RULES
+from mlirbugs.syntax.brackets import TOKEN
+from mlirbugs.syntax.command import Command, Stage
+from mlirbugs.syntax.ops import ScannedText
 from mlirbugs.validate.porting.port import MAX_ROUNDS, Attempt, is_known_drift, port
 from mlirbugs.validate.porting.rule import in_function
-from mlirbugs.validate.porting.source import Source
-from mlirbugs.validate.porting.text import TOKEN
+from mlirbugs.validate.porting.rules import command_lines
+from mlirbugs.validate.porting.rules.catalogue import INPUT_RULES
 
 RULES = {rule.name: rule for rule in INPUT_RULES}
 T = "tensor<1x2x2xi8>"
 
 
 def attempt(text, *args):
-    return Attempt((("mlir-opt", *args),), text)
+    return Attempt(Command.of(("mlir-opt", *args)), text)
 
 
 def test_accepted_attempt_comes_back_as_it_is():
@@ -43,7 +44,7 @@ def test_rounds_are_bounded():
         asked.append(new)
         return "Unknown command line argument '--mesh-spmdization'"
 
-    assert port(Attempt(stages, ""), 22, refusal) is None
+    assert port(Attempt(Command.of(*stages), ""), 22, refusal) is None
     assert len(asked) <= 2 * MAX_ROUNDS + 2
 
 
@@ -80,7 +81,7 @@ def test_silently_dropped_attribute_makes_a_port_lossy(build):
 def test_constant_of_another_function_is_not_used():
     transpose = "%r = tosa.transpose %t, %p : (tensor<2xi8>, tensor<1xi32>) -> tensor<2xi8>"
     text = in_function("", "%p = arith.constant dense<0> : tensor<1xi32>") + in_function("%p: tensor<1xi32>", transpose)
-    assert RULES["tosa-permutation-attribute"].rewrite(Source(text)) == text
+    assert RULES["tosa-permutation-attribute"].rewrite(ScannedText(text)) == text
 
 
 def test_batched_answers_are_those_of_single_runs(build):
@@ -117,11 +118,13 @@ def mutants(text, count):
 def test_no_rule_raises_on_damaged_text():
     rewritten = 0
     for rule in INPUT_RULES:
-        rewritten += sum(rule.rewrite(Source(text)) != text for text in mutants(rule.example, 40))
+        rewritten += sum(rule.rewrite(ScannedText(text)) != text for text in mutants(rule.example, 40))
     assert rewritten > len(INPUT_RULES)  # enough mutants reach the rules' bodies
-    for rule in flags.RULES:
+    for rule in command_lines.RULES:
         for arg in mutants(rule.example[-1], 20):
-            assert isinstance(rule.rewrite((arg,), lambda _: "Can't add pass restricted to 'a.b'"), tuple)
+            assert isinstance(
+                rule.rewrite(Stage("mlir-opt", (arg,)), lambda _: "Can't add pass restricted to 'a.b'"), Stage
+            )
 
 
 @pytest.mark.parametrize("piece", HOSTILE)
@@ -130,7 +133,7 @@ def test_time_grows_linearly_on_hostile_text(piece):
         text = piece * (size // len(piece)) + "}>" * (size // 20)
 
         def rewrite():
-            source = Source(text)
+            source = ScannedText(text)
             for name in ("tosa-shift-operand", "llvm-opaque-pointers", "scf-reduce-terminator"):
                 RULES[name].rewrite(source)
 

@@ -1,0 +1,50 @@
+"""What people wrote, without what editors, mailers, terminals and bots add."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from mlirbugs.core.reports import Report
+
+# Bugzilla imports put a zero-width space, or its entity, after each `@` and `#`.
+_REPLACEMENTS = (("\r\n", "\n"), ("\r", "\n"), ("\xa0", " "), ("&#8203;", ""), ("\u200b", ""), ("\ufeff", ""))
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[mK]")
+# The bot's login has changed before, so its text identifies it.
+_BOT_COPY = re.compile(r"\s*@llvm/(?:issue|pr)-subscribers-")
+_MAIL_QUOTE = re.compile(r"\nOn .{5,200} wrote:\s*\n")
+# lit's gutter, and a CI service's times.
+_GUTTER = re.compile(r"^(?:# \|(?: |$)|\d{4}-\d\d-\d\dT[\d:.]{8,20}Z )", re.M)
+# GitHub takes a frame's number for an issue's, and rewrites it when the text is edited or moved.
+_LINKED_FRAME = re.compile(r"^( *+)(?:\[(#\d++)\]\(http\S++(?<=\))|[\w-]++/[\w.-]++(#\d++)) 0x", re.M)
+_FRAME_IN_LINE = re.compile(r"(?<=\S) {1,3}(?=#\d{1,3} 0x[0-9a-f]{12,16} )")
+_TEMPLATE_HINT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.S)
+_PRE = re.compile(r"<pre(?: [^<>]*+)?>(?:<code[^<>]*+>)?((?>(?:[^<]++|<(?!/?pre\b|/code>))*))(?:</code>)?\s*+</pre>")
+_QUOTED_LINE = re.compile(r"^ {0,3}>.*\n?", re.M)
+
+
+def normalize(text: str) -> str:
+    for old, new in _REPLACEMENTS:
+        if old[0] in text:
+            text = text.replace(old, new)
+    if "\x1b" in text:
+        text = _COLOUR.sub("", text)
+    if "# |" in text or "Z " in text:
+        text = _GUTTER.sub("", text)
+    if ") 0x" in text or "project#" in text:
+        text = _LINKED_FRAME.sub(r"\1\2\3 0x", text)
+    if ") #" in text or ":0 #" in text:
+        text = _FRAME_IN_LINE.sub("\n", text)  # a log that lost its line breaks
+    return text
+
+
+def _without_html(text: str) -> str:
+    return _PRE.sub(lambda pre: f"\n```\n{html.unescape(pre[1])}\n```\n", _TEMPLATE_HINT.sub("", text))
+
+
+def written_texts(report: Report) -> Iterator[tuple[str, str, bool]]:
+    """Yields the origin and text of what people wrote, and whether the reporter did."""
+    yield "body", _without_html(normalize(report.body or "")), True
+    for comment in report.comments or ():
+        if not _BOT_COPY.match(comment.body):
+            text = _MAIL_QUOTE.split(_without_html(normalize(comment.body)), maxsplit=1)[0]
+            yield "comment", _QUOTED_LINE.sub("", text) if ">" in text else text, comment.author == report.author

@@ -1,0 +1,1 @@
+"""What tools print: crash messages, errors and stack frames."""

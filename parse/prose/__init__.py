@@ -1,0 +1,1 @@
+"""What people write around their programs, commands and logs."""

@@ -1,0 +1,56 @@
+"""An issue's body, comments and linked files, made ready for reading."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+
+from mlirbugs.core.findings import Failure
+from mlirbugs.core.reports import Link, Report
+from mlirbugs.parse.cleaning import normalize, written_texts
+from mlirbugs.parse.languages import Language
+from mlirbugs.parse.logs.failures import read_failure
+from mlirbugs.parse.logs.frames import split_traces
+from mlirbugs.parse.prose.links import find_links
+from mlirbugs.parse.prose.pieces import Piece, find_pieces
+from mlirbugs.syntax.tools import TOOL_HINT
+
+_WISH = re.compile(r"(?im)^\W*+expected(?: behaviou?r| output| result| error)?\W*+\Z")
+
+
+class Post:
+    def __init__(self, origin: str, text: str, by_reporter: bool, link: str | None = None) -> None:
+        self.origin, self.by_reporter, self.link = origin, by_reporter, link
+        self.traces, self.text = split_traces(text)
+        self.links = find_links(self.text) if origin != "link" else []
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        has_code = self.origin == "body" or "{" in self.text or "```" in self.text or TOOL_HINT.search(self.text)
+        return find_pieces(self.text) if has_code else []
+
+    @cached_property
+    def without_programs(self) -> str:
+        """A crash message inside an input is no crash, and neither is an error that the reporter wishes for."""
+        text = self.text
+        for piece in self.pieces[:20]:
+            if piece.language is Language.MLIR or (piece.is_log and _WISH.search(piece.lead[-40:])):
+                text = text.replace(piece.text.rstrip("\n"), "", 1)
+        return text
+
+    @cached_property
+    def failure(self) -> Failure | None:
+        return read_failure(self.without_programs, self.traces)
+
+
+def read_posts(report: Report, links: Mapping[str, Link]) -> list[Post]:
+    """The body first. A linked file follows the post that first links it."""
+    posts, seen = [], set()
+    for origin, text, by_reporter in written_texts(report):
+        posts.append(post := Post(origin, text, by_reporter))
+        for url in post.links:
+            for file in links[url].files if url in links and url not in seen else ():
+                fence = "`" * 12
+                command = f"{fence}\n{file.command}\n{fence}\n" if file.command else ""
+                posts.append(Post("link", f"{fence}\n{normalize(file.text)}\n{fence}\n{command}", by_reporter, url))
+            seen.add(url)
+    return posts

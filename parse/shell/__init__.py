@@ -1,0 +1,1 @@
+"""What people type: command lines, terminal sessions and RUN lines."""
