@@ -1,8 +1,12 @@
 """A git repository in LLVM's layout, whose mlir-opt is a few lines of C and builds in a second."""
 
+import os
 import subprocess
 
 from reports import body
+
+# Else each test with a cache of its own would fetch a compiler.
+os.environ.setdefault("CC", "cc")
 
 CMAKE = """cmake_minimum_required(VERSION 3.20)
 project(Tiny C)
@@ -62,7 +66,12 @@ class TinyLlvm:
 
     def commit(self, behaviour):
         self._count += 1
-        (self.folder / "mlir/opt.c").write_text(PROGRAM % (BEHAVIOURS[behaviour], self._count))
+        return self.commit_files({"mlir/opt.c": PROGRAM % (BEHAVIOURS[behaviour], self._count)}, behaviour)
+
+    def commit_files(self, files, message="change"):
+        for name, text in files.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_text(text)
         self.git("add", ".")
-        self.git("commit", "-m", behaviour)
+        self.git("commit", "-m", message)
         return self.git("rev-parse", "HEAD")

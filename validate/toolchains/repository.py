@@ -7,7 +7,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 # Newer trees share code with `libc`; a folder that a commit lacks is skipped.
 SOURCE_FOLDERS = ("llvm", "mlir", "cmake", "third-party", "libc")
+# Two thirds of those bytes, which CMake never asks for.
+LARGE_TEST_FOLDERS = ("Analysis", "CodeGen", "DebugInfo", "Instrumentation", "MC", "Transforms", "tools")
 UPSTREAM_BRANCHES = ("main", "release/*")
 HASH = re.compile(r"[0-9a-f]{7,40}")
 
@@ -34,6 +36,11 @@ def git(folder: Path, *args: str) -> str:
     if done.returncode:
         raise MlirbugsError(f"git {args[0]} failed: {done.stderr.strip().partition(chr(10))[0]}")
     return done.stdout.strip()
+
+
+def checked_out(folder: Path) -> str | None:
+    head = folder / ".git/HEAD"
+    return found[0] if head.exists() and (found := HASH.fullmatch(head.read_text().strip())) else None
 
 
 class Repository:
@@ -87,15 +94,43 @@ class Repository:
         (last,) = ends - {first}
         return [first, *git(self._history, "rev-list", "--first-parent", "--reverse", f"{first}..{last}").split()]
 
+    def places(self, commits: Iterable[str]) -> dict[str, tuple[int, int]]:
+        """For each known commit: how far along the longest line of history its branch leaves, and its steps since."""
+        asked = set(commits)
+        listing = git(self._history, "rev-list", "--ignore-missing", "--first-parent", "--parents", *asked)
+        parents = {words[0]: words[1] for words in map(str.split, listing.splitlines()) if words[1:]}
+        asked &= set(listing.split())
+
+        def line(commit: str | None, until: Container[str]) -> Iterator[str]:
+            while commit and commit not in until:
+                yield commit
+                commit = parents.get(commit)
+
+        depths: dict[str, int] = {}
+        for commit in asked:
+            for each in reversed(list(line(commit, depths))):
+                depths[each] = depths.get(parents.get(each, ""), 0) + 1
+        trunk = set(line(max(sorted(asked), key=depths.__getitem__, default=None), ()))
+        steps = {commit: len(list(line(commit, trunk))) for commit in asked}
+        return {commit: (depths[commit] - steps[commit], steps[commit]) for commit in asked}
+
     def check_out(self, commit: str, folder: Path) -> None:
-        folder.mkdir(parents=True)
+        """Moves a checkout that no one else is using. Files that stay the same keep their times."""
+        folder.mkdir(exist_ok=True)
+        for left_by_a_kill in folder.glob(".git/*.lock"):
+            left_by_a_kill.unlink()
         git(folder, "init", "--quiet")
-        git(folder, "remote", "add", "--", "origin", self.url)
-        if self.clone:
-            git(folder, "config", "remote.origin.uploadpack", "git -c uploadpack.allowFilter=true upload-pack")
-        git(folder, "sparse-checkout", "set", *SOURCE_FOLDERS)
-        git(folder, "fetch", "--quiet", "--depth=1", "--filter=blob:none", "origin", commit)
-        git(folder, "checkout", "--quiet", "FETCH_HEAD")
+        git(folder, "config", "remote.origin.url", self.url)
+        serving = "git -c uploadpack.allowFilter=true upload-pack" if self.clone else "git-upload-pack"
+        git(folder, "config", "remote.origin.uploadpack", serving)
+        patterns = [*(f"/{name}/" for name in SOURCE_FOLDERS), *(f"!/llvm/test/{name}/" for name in LARGE_TEST_FOLDERS)]
+        git(folder, "sparse-checkout", "set", "--no-cone", *patterns)
+        if checked_out(folder) != commit:
+            # Housekeeping in the background could outlast the build.
+            git(folder, "config", "gc.autoDetach", "false")
+            git(folder, "fetch", "--quiet", "--depth=1", "--filter=blob:none", "origin", commit)
+        git(folder, "checkout", "--quiet", "--force", "--detach", commit)
+        git(folder, "clean", "--quiet", "--force", "-dx")
 
     @cached_property
     def _history(self) -> Path:

@@ -1,44 +1,17 @@
 """From a SPEC, as given to `--llvm`, to a toolchain on this machine."""
 
-import hashlib
 import os
 import re
-from functools import cached_property
 from pathlib import Path
-
-from msgspec import Struct
 
 from mlirbugs.core.errors import MlirbugsError, UsageError
 from mlirbugs.validate.toolchains.installation import Installation, inspect
-from mlirbugs.validate.toolchains.repository import Repository
+from mlirbugs.validate.toolchains.options import BuildOptions as BuildOptions
 
-LLVM_REPO = "https://github.com/llvm/llvm-project.git"
 REPORTED = "reported"
 
 RELEASE = re.compile(r"\d\d?(?:\.\d+){0,2}")
 _ARCHIVE = re.compile(r".*\.(?:tar(?:\.\w+)?|t[gx]z|tbz2?|zip|whl)")
-
-
-class BuildOptions(Struct, frozen=True, dict=True):
-    """For toolchains that are built from source."""
-
-    llvm_repo: str | None = None
-    cmake_options: tuple[str, ...] = ()
-
-    @cached_property
-    def repository(self) -> Repository:
-        return Repository(self.llvm_repo or os.environ.get("MLIRBUGS_LLVM_REPO") or LLVM_REPO)
-
-    @property
-    def digest(self) -> str:
-        return hashlib.sha256("\0".join(self.cmake_options).encode()).hexdigest()[:8]
-
-    @property
-    def origin(self) -> str:
-        return f"source ({self.digest})" if self.cmake_options else "source"
-
-    def shelf_name(self, commit: str) -> str:
-        return f"source-{commit[:12]}-{self.digest}"
 
 
 def names_a_commit(spec: str) -> bool:
@@ -60,7 +33,9 @@ def resolve(spec: str | Path, options: BuildOptions) -> Installation:
 
             return nightly() if spec == "nightly" else from_url(spec)
         if names_a_commit(spec):
-            return _from_source(options.repository.resolve(spec), options)
+            from mlirbugs.validate.toolchains.source import from_source
+
+            return from_source(options.repository.resolve(spec), options)
     path = Path(spec).expanduser()
     if not path.exists():
         raise MlirbugsError(f"{path} does not exist; --llvm takes a path, a release, an archive, `nightly` or a commit")
@@ -69,17 +44,3 @@ def resolve(spec: str | Path, options: BuildOptions) -> Installation:
 
         return from_file(path)
     return inspect(path, "path")
-
-
-def _from_source(commit: str, options: BuildOptions) -> Installation:
-    from mlirbugs.validate.toolchains.shelf import Receipt, install_once
-    from mlirbugs.validate.toolchains.source import build_commit
-
-    name = options.shelf_name(commit)
-
-    def install(prefix: Path) -> Receipt:
-        return Receipt(
-            options.origin, commit, build_commit(options.repository, commit, options.cmake_options, name, prefix)
-        )
-
-    return install_once(name, install)
