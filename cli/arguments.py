@@ -21,6 +21,8 @@ COMMANDS = {
     "bisect": ("rerunning", "the first toolchain on which an issue's verdict changes"),
     "match": ("duplicates", "is this crash already reported?"),
     "clusters": ("duplicates", "the bugs that have more than one report"),
+    "check": ("own_crashes", "group your own crashes by bug, and name the issues that report each"),
+    "reduce": ("shrinking", "the smallest input and pipeline with the same failure"),
     "export": ("exporting", "write reproducers as files, or as a lit suite"),
     "publish": ("publishing", "build, and copy the dataset out"),
     "download": ("publishing", "add a published dataset to the store"),

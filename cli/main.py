@@ -17,8 +17,12 @@ class _WithoutPandas:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = make_parser(sys.argv[1:] if argv is None else argv)
-    arguments = parser.parse_args(argv)
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = make_parser(words)
+    # argparse would give a tool's flags to the list of paths before them.
+    end = words.index("--") if "--" in words and words[0] in ("check", "reduce") else len(words)
+    arguments = parser.parse_args(words[:end])
+    arguments.tool_flags = words[end + 1 :]
     if arguments.version:
         from importlib.metadata import version
 
@@ -38,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print_result(
             arguments.action.as_json(result) if arguments.json else arguments.action.as_lines(result), arguments.json
         )
-        return 1 if getattr(result, "problems", None) else 0
+        return int(arguments.action.fails(arguments, result))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
         return 1

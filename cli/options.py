@@ -6,7 +6,10 @@ from typing import Any, NamedTuple, TypeVar
 
 from mlirbugs.core.values import Options
 
-SPEC_HELP = "a path to a build, a release such as 21, an archive's path or URL, `nightly`, a commit, or `reported`"
+SPEC_HELP = (
+    "a path to a build, a release such as 21, an archive's path or URL, `nightly`, a date, a commit, "
+    "`reported`, `history` or `fix`"
+)
 Chosen = TypeVar("Chosen", bound=Options)
 
 
@@ -16,6 +19,7 @@ class Action(NamedTuple):
     call: Callable[[Namespace], Any]
     as_lines: Callable[[Any], list[str]]
     as_json: Callable[[Any], Any] = lambda result: result
+    fails: Callable[[Namespace, Any], bool] = lambda _, result: bool(getattr(result, "problems", None))
 
 
 def options_of(kind: type[Chosen], given: Namespace) -> Chosen:
@@ -28,7 +32,9 @@ def add_issue(parser: ArgumentParser) -> None:
 
 
 def add_scraping(parser: ArgumentParser) -> None:
-    parser.add_argument("sources", nargs="+", metavar="SOURCE", help="`github`, `llvm-bugs`, a file or a folder")
+    parser.add_argument(
+        "sources", nargs="+", metavar="SOURCE", help="`github`, `llvm-bugs`, `fixes`, a file or a folder"
+    )
     add = parser.add_argument_group("scraping", argument_default=SUPPRESS).add_argument
     add("--repo", metavar="OWNER/NAME", help="the repository (default: llvm/llvm-project)")
     add("--label", dest="labels", action="append", metavar="LABEL", help="only issues with this label; may be repeated")
@@ -39,9 +45,18 @@ def add_scraping(parser: ArgumentParser) -> None:
     add("--archive-url", metavar="URL", help="the llvm-bugs archive")
 
 
+def add_llvm_repo(add: Callable[..., object]) -> None:
+    add(
+        "--llvm-repo",
+        default=SUPPRESS,
+        metavar="CLONE_OR_URL",
+        help="where LLVM's source is (default: GitHub); a clone is only read",
+    )
+
+
 def add_building(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("building a commit", argument_default=SUPPRESS).add_argument
-    add("--llvm-repo", metavar="CLONE_OR_URL", help="where LLVM's source is (default: GitHub); a clone is only read")
+    add_llvm_repo(add)
     add("--cmake-option", dest="cmake_options", action="append", metavar="OPTION", help="as in --cmake-option=-DX=Y")
 
 
@@ -63,6 +78,7 @@ def add_validating(parser: ArgumentParser, required: bool) -> None:
     add("--issue", dest="issues", action="append", metavar="N", help="only this issue; may be repeated")
     add("--jobs", "-j", type=int, metavar="N", help="runs at once (default: one for each core)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    add("--reduce", action="store_true", help="also reduce what reproduces")
     add("--dry-run", action="store_true", help="build and run no toolchain; say which would be")
     add_running(parser)
 

@@ -9,6 +9,9 @@ from msgspec.structs import replace
 
 DEFAULT_REPO = "llvm/llvm-project"
 
+BOT_COPY = ("@llvm/issue-subscribers-", "@llvm/pr-subscribers-")
+_LEFT_BUGZILLA = "2021-12-01"
+
 Key = tuple[str, int]  # repo and number
 
 
@@ -25,6 +28,14 @@ class Comment(Struct, frozen=True):
     created_at: str | None
     body: str
 
+    @property
+    def is_bot(self) -> bool:
+        """The bot's login has changed before, so its text identifies it too."""
+        author = self.author or ""
+        # Comments that came from Bugzilla bear llvmbot's name, but people wrote them.
+        is_llvmbot = author == "llvmbot" and (self.created_at or _LEFT_BUGZILLA) >= _LEFT_BUGZILLA
+        return is_llvmbot or author.endswith(("[bot]", "github-actions")) or self.body.lstrip().startswith(BOT_COPY)
+
 
 class Closure(Struct, frozen=True):
     """What the tracker records about an issue's end."""
@@ -32,6 +43,7 @@ class Closure(Struct, frozen=True):
     fix_commit: str | None = None
     fix_pr: int | None = None
     duplicate_of: int | None = None
+    closing_prs: tuple[int, ...] = ()  # those that say that they will close it
 
 
 class Report(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """What validation observes and concludes."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
@@ -31,6 +32,15 @@ class Verdict(StrEnum):
 
 # The verdicts that show the reported failure to be gone.
 FIXED = (Verdict.CLEAN, Verdict.REJECTED)
+
+
+class Status(StrEnum):
+    """Of an issue, across all builds that it was validated on."""
+
+    LIVE = "live"
+    FIXED = "fixed"
+    UNKNOWN = "unknown"
+    UNCONFIRMED = "unconfirmed"
 
 
 class Toolchain(Struct, frozen=True):
@@ -65,8 +75,33 @@ class Toolchain(Struct, frozen=True):
     @property
     def age(self) -> tuple[tuple[int, ...], str, bool, str]:
         """Sorts builds from oldest to newest."""
-        numbers = tuple(int(part) for part in self.version.split(".")[:3] if part.isdigit())
+        numbers = tuple(map(int, re.findall(r"\d+", self.version.partition("rc")[0])[:3]))
         return numbers or (0,), self.committed_at or "", self.assertions, self.toolchain_id
+
+    def is_older_than(self, other: "Toolchain") -> bool:
+        """Surely so. Builds of one version are of one age unless both have dates."""
+        if self.age[0] != other.age[0]:
+            return self.age[0] < other.age[0]
+        if not (self.committed_at and other.committed_at):
+            return False
+        if self.commit and other.commit and self.commit[:7] == other.commit[:7]:
+            return False
+        # Where only the day is known, the time reads midnight.
+        precision = 10 if "T00:00:00" in self.committed_at + other.committed_at else None
+        return self.committed_at[:precision] < other.committed_at[:precision]
+
+    @property
+    def is_of_main(self) -> bool:
+        """Some builders clear the `git` suffix. Since 18, no release has the minor version 0."""
+        return self.version.endswith("git") or (self.release >= 18 and self.age[0][1:2] == (0,))
+
+    @property
+    def has_main_until(self) -> str:
+        """A time up to which it has all of main. LLVM branches in January (16, in 2023) and July (17)."""
+        if self.is_of_main and self.committed_at:
+            return self.committed_at
+        years, is_july = divmod(self.release - self.is_of_main, 2)
+        return f"{2015 + years}-{'07' if is_july else '01'}-01"
 
 
 def distinct_labels(toolchains: Sequence[Toolchain]) -> dict[str, str]:
@@ -127,3 +162,7 @@ class Validation(Struct, frozen=True):
     ported_by: tuple[str, ...] = ()
     ported_input: str | None = None
     run_command: str | None = None  # where it differs from the reproducer's
+    reason: str | None = None  # a stable code for the evidence; None in format 1
+    outdated: bool = False  # the issue or the judge has changed since, and no run on this build has been made again
+    run_input: str | None = None  # where it is outdated, and the reproducer had another input
+    run_reproducer_id: str | None = None  # where it is outdated, and the reproducer differed in more than white space

@@ -70,7 +70,7 @@ def _pieces(
 
 def _piece(entries: list[Entry], toolchains: list[Toolchain], pseudonyms: Pseudonyms | None) -> BuiltBatch:
     if pseudonyms:
-        entries = [Entry(pseudonyms.in_issue(each.issue), each.validations, each.cluster) for each in entries]
+        entries = [Entry(pseudonyms.in_issue(each.issue), each.dossier, each.cluster) for each in entries]
     clean = (lambda text: pseudonyms.in_text(redact(text))) if pseudonyms else redact
     tables = {name: to_arrow(name, rows, clean) for name, rows in rows_of(entries).items() if rows}
     return BuiltBatch(tables, page_piece(entries, toolchains, clean), Totals.of_entries(entries))

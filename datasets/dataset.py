@@ -14,6 +14,7 @@ from mlirbugs.core.results import distinct_labels
 from mlirbugs.datasets.display import IssueView, dataset_html
 from mlirbugs.datasets.fetch import locate
 from mlirbugs.datasets.manifest import TABLE_NAMES, Manifest
+from mlirbugs.datasets.schema import TABLES
 from mlirbugs.datasets.verified import Reader, read_verified
 
 # Without these, a column with a null would turn into floats or objects.
@@ -30,6 +31,8 @@ class Dataset:
     frames: pd.DataFrame
     toolchains: pd.DataFrame
     validations: pd.DataFrame
+    reductions: pd.DataFrame
+    fixes: pd.DataFrame
 
     @cached_property
     def labels(self) -> dict[str, str]:
@@ -78,7 +81,11 @@ def read_dataset(source: str | Path) -> Dataset:
 
 def _read(reader: Reader) -> Dataset:
     def read_table(name: str) -> pd.DataFrame:
-        table = pq.ParquetFile(pa.BufferReader(reader.parquet(name))).read()
+        schema, content = TABLES[name].schema, reader.parquet(name)
+        table = pq.ParquetFile(pa.BufferReader(content)).read() if content else schema.empty_table()
+        for field in schema:
+            if field.name not in table.schema.names:  # an earlier version lacks it
+                table = table.append_column(field, pa.nulls(len(table), field.type))
         frame: pd.DataFrame = table.to_pandas(types_mapper=_NULLABLE_TYPES.get)
         return frame
 

@@ -19,7 +19,7 @@ from mlirbugs.core.errors import MlirbugsError, UsageError
 from mlirbugs.core.files import replacing_folder
 from mlirbugs.core.fingerprint import digest
 from mlirbugs.core.folders import cache_folder
-from mlirbugs.datasets.manifest import FILES, MANIFEST, NAMES, DamagedError, measure, read_manifest
+from mlirbugs.datasets.manifest import MANIFEST, NAMES, DamagedError, measure, read_manifest
 from mlirbugs.datasets.verified import Reader, read_verified
 
 log = logging.getLogger(__name__)
@@ -99,7 +99,7 @@ def _download(url: str, copy: Path) -> None:
         return
     manifest = read_manifest(content, url)
     with replacing_folder(copy) as staging:
-        for name in FILES:
+        for name in manifest.names:
             wanted = manifest.files[name]
             kept = next(
                 (path for path in (copy / name, parts / name) if path.exists() and measure(path) == wanted), None

@@ -8,10 +8,11 @@ import msgspec
 from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.results import Toolchain
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 
 MANIFEST, CHECKSUMS, CARD, CROISSANT, PAGE = "manifest.json", "SHA256SUMS", "README.md", "croissant.json", "index.html"
-TABLE_NAMES = ("issues", "comments", "reproducers", "frames", "toolchains", "validations")
+TABLE_NAMES = ("issues", "comments", "reproducers", "frames", "toolchains", "validations", "reductions", "fixes")
+_SINCE_FORMAT_2 = ("reductions.parquet", "fixes.parquet")
 # A manifest comes from a stranger, so it cannot choose which names are written.
 FILES = (*(f"{name}.parquet" for name in TABLE_NAMES), CARD, CROISSANT, PAGE)
 NAMES = (MANIFEST, CHECKSUMS, *FILES)
@@ -33,6 +34,11 @@ class Manifest(msgspec.Struct, frozen=True):
     toolchains: list[Toolchain]
     pseudonymized: bool = False
 
+    @property
+    def names(self) -> list[str]:
+        """The files that a dataset of its version has."""
+        return [name for name in FILES if self.schema_version > 1 or name not in _SINCE_FORMAT_2]
+
     def check(self, name: str, found: File, where: object) -> None:
         if found != self.files[name]:
             problem = "cut short" if found.bytes < self.files[name].bytes else "altered"
@@ -53,7 +59,7 @@ def read_manifest(content: bytes, where: object) -> Manifest:
         manifest = msgspec.json.decode(content, type=Manifest)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise MlirbugsError(f"{where} is no mlirbugs dataset: its {MANIFEST} is broken ({error})") from error
-    if missing := [name for name in FILES if name not in manifest.files]:
+    if missing := [name for name in manifest.names if name not in manifest.files]:
         raise MlirbugsError(f"{where} is no whole dataset: its {MANIFEST} lacks {', '.join(missing)}")
     return manifest
 

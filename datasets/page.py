@@ -42,14 +42,14 @@ def _listing(entry: Entry, clean: Clean) -> dict[str, object]:
         "message": failure and clean(failure.message or failure.crash_function or ""),
         "words": clean(" ".join((*findings.passes, *findings.dialects, (failure and failure.crash_function) or ""))),
         "runnable": any(each.input for each in findings.reproducers),
-        "verdicts": {name: each.verdict for name, each in entry.deciding.items()},
+        "verdicts": {name: each.verdict for name, each in entry.dossier.deciding.items()},
     }
 
 
 def _details(entry: Entry, ages: dict[str, int], clean: Clean) -> dict[str, object]:
     report, findings = entry.issue.report, entry.issue.findings
     trace = entry.issue.traces[0] if entry.issue.traces else ()
-    runs = sorted(entry.validations, key=lambda run: ages.get(run.toolchain_id, 0))
+    runs = sorted(entry.dossier.validations, key=lambda run: ages.get(run.toolchain_id, 0))
     return {
         "url": report.url and clean(report.url),
         "reason": findings.no_reproducer_reason and clean(findings.no_reproducer_reason),

@@ -12,20 +12,24 @@ import pyarrow.parquet as pq
 
 from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.findings import Findings, Frame
+from mlirbugs.core.fixes import Fix
 from mlirbugs.core.progress import progress_bar
+from mlirbugs.core.reductions import Reduction
 from mlirbugs.core.reports import Key, Report, Source
 from mlirbugs.core.results import Validation
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.downloaded import forget_downloaded, save_downloaded
+from mlirbugs.core.store.mended import save_fixes
 from mlirbugs.core.store.observed import save_toolchain, stored_toolchains
 from mlirbugs.core.store.received import save_state, stored_state
+from mlirbugs.core.store.reduced import save_downloaded_reduction
 from mlirbugs.datasets.fetch import locate, source_id
-from mlirbugs.datasets.manifest import FILES, TABLE_NAMES, Manifest
+from mlirbugs.datasets.manifest import TABLE_NAMES, Manifest
 from mlirbugs.datasets.verified import Reader, read_verified
 from mlirbugs.scrape.github_json import timestamp
 
 Record = dict[str, Any]
-_CHILD_TABLES = ("comments", "reproducers", "frames", "validations")
+_CHILD_TABLES = ("comments", "reproducers", "frames", "validations", "reductions", "fixes")
 
 
 class _Children:
@@ -50,13 +54,13 @@ class _Children:
 class Published(msgspec.Struct, frozen=True):
     source_id: str
     manifest: Manifest
-    parquet: dict[str, bytes]  # by table
+    parquet: dict[str, bytes | None]  # by table
 
 
 def fetch_published(source: str | Path) -> Published:
     def read(reader: Reader) -> Published:
         tables = {name: reader.parquet(name) for name in TABLE_NAMES}  # checked as they are read
-        reader.check(name for name in FILES if not name.endswith(".parquet"))
+        reader.check(name for name in reader.manifest.names if not name.endswith(".parquet"))
         return Published(source_id(source), reader.manifest, tables)
 
     return read_verified(locate(source), source, read)
@@ -92,8 +96,8 @@ def _forget_dropped(store: Store, source: str, keys: list[Key]) -> None:
     save_state(store, "downloaded issues", holdings)
 
 
-def _rows(parquet: bytes) -> Iterator[Record]:
-    for batch in pq.ParquetFile(pa.BufferReader(parquet)).iter_batches(batch_size=2000):
+def _rows(parquet: bytes | None) -> Iterator[Record]:
+    for batch in pq.ParquetFile(pa.BufferReader(parquet)).iter_batches(batch_size=2000) if parquet else ():
         times = [field.name for field in batch.schema if pa.types.is_timestamp(field.type)]
         has_failure = "failure_detail" in batch.schema.names
         for row in batch.to_pylist():
@@ -110,6 +114,8 @@ def _restore_issue(
     reproducers: list[Record],
     frames: list[Record],
     validations: list[Record],
+    reductions: list[Record],
+    fixes: list[Record],
 ) -> None:
     own = {"source": Source.DATASET, "copied_from": issue["sources"], "comments": comments or None}
     report = msgspec.convert(issue | own, Report)
@@ -119,3 +125,6 @@ def _restore_issue(
         for _, trace in groupby(frames, lambda frame: frame["trace"])
     ]
     save_downloaded(store, report, findings, traces, msgspec.convert(validations, list[Validation]))
+    for reduction in msgspec.convert(reductions, list[Reduction]):
+        save_downloaded_reduction(store, report.key, reduction)
+    save_fixes(store, report.key, msgspec.convert(fixes, list[Fix]), downloaded=True)

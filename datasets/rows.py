@@ -1,7 +1,6 @@
 """From records to Arrow tables."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
@@ -10,25 +9,20 @@ import pyarrow as pa
 
 from mlirbugs.core.findings import Failure, FailureKind, Findings, Issue
 from mlirbugs.core.reports import Report
-from mlirbugs.core.results import Validation
 from mlirbugs.datasets.privacy import without_build_folders
 from mlirbugs.datasets.schema import TABLES, TEXT, TIME, Column
-from mlirbugs.validate.verdicts import deciding
+from mlirbugs.triage.dossier import Dossier
 
 Clean = Callable[[str], str]
 _NO_FAILURE = Failure(FailureKind.OTHER)
 
 
-class Entry(msgspec.Struct, frozen=True, dict=True):
+class Entry(msgspec.Struct, frozen=True):
     """All that a dataset says about one issue."""
 
     issue: Issue
-    validations: list[Validation]
+    dossier: Dossier
     cluster: int
-
-    @cached_property
-    def deciding(self) -> dict[str, Validation]:
-        return deciding(self.issue.findings, self.validations)
 
 
 class Row(msgspec.Struct, gc=False):
@@ -42,10 +36,19 @@ class Row(msgspec.Struct, gc=False):
     findings: Findings | None = None
     sources: tuple[str, ...] = ()
     cluster: int = 0
+    dossier: Dossier | None = None
 
     @property
     def kind(self) -> str | None:
         return None if self.failure is _NO_FAILURE else self.failure.kind
+
+    @property
+    def guilty_pass(self) -> str | None:
+        return self.item.guilty_pass if self.item else None
+
+    @property
+    def component(self) -> str | None:
+        return self.item.component if self.item else None
 
     @property
     def stderr(self) -> str | None:
@@ -62,18 +65,28 @@ def rows_of(entries: Sequence[Entry]) -> dict[str, list[Row]]:
         report, findings = entry.issue.report, entry.issue.findings
         failure = findings.failure or _NO_FAILURE
         rows["issues"].append(
-            Row(report, failure=failure, findings=findings, sources=entry.issue.sources, cluster=entry.cluster)
+            Row(
+                report,
+                entry.dossier.reduction,
+                failure=failure,
+                findings=findings,
+                sources=entry.issue.sources,
+                cluster=entry.cluster,
+                dossier=entry.dossier,
+            )
         )
         rows["comments"] += [Row(report, comment) for comment in report.comments or ()]
         rows["reproducers"] += [Row(report, each, failure=each.failure or _NO_FAILURE) for each in findings.reproducers]
         rows["frames"] += [
             Row(report, frame, index) for index, trace in enumerate(entry.issue.traces) for frame in trace
         ]
-        decisive = entry.deciding
+        decisive = entry.dossier.deciding
         rows["validations"] += [
             Row(report, each, failure=each.failure or _NO_FAILURE, decides=decisive.get(each.toolchain_id) is each)
-            for each in entry.validations
+            for each in entry.dossier.validations
         ]
+        rows["reductions"] += [Row(report, each) for each in entry.dossier.reductions]
+        rows["fixes"] += [Row(report, each) for each in entry.dossier.fixes]
     return rows
 
 

@@ -1,4 +1,4 @@
-"""The six tables: each column's name, type, origin and meaning."""
+"""The tables: each column's name, type, origin and meaning."""
 
 from typing import NamedTuple
 
@@ -70,12 +70,26 @@ ISSUES = (
     Column("fix_pr", INTEGER, "findings.fix_pr", "The pull request with the fix, by the tracker or by a comment."),
     Column("duplicate_of", INTEGER, "findings.duplicate_of", "The issue that it is said to repeat."),
     Column("no_reproducer_reason", TEXT, "findings.no_reproducer_reason", "Why it has no reproducer."),
+    Column(
+        "status",
+        TEXT,
+        "dossier.standing.status",
+        "live, fixed, unknown or unconfirmed; null if it was not validated.",
+        True,
+    ),
+    Column(
+        "last_reproduced_on", TEXT, "dossier.standing.last_reproduced_on", "The newest build that reproduces it.", True
+    ),
+    Column("fixed_on", TEXT, "dossier.standing.fixed_on", "The oldest build after that one which shows the fix.", True),
+    Column("guilty_pass", TEXT, "guilty_pass", "The pass that fails, by its reduction on the newest build."),
+    Column("component", TEXT, "component", "The dialect or library whose code failed, by that reduction."),
 )
 COMMENTS = (
     *_KEY,
     Column("author", TEXT, "item.author", "The commenter's login."),
     Column("created_at", TIME, "item.created_at", "When it was written."),
     Column("body", TEXT, "item.body", "The comment, in Markdown."),
+    Column("is_bot", BOOLEAN, "item.is_bot", "Whether a bot wrote it."),
 )
 REPRODUCERS = (
     *_KEY,
@@ -152,6 +166,64 @@ VALIDATIONS = (
     Column("ported_input", TEXT, "item.ported_input", "The input as ported, where that changed it.", exact=True),
     Column("run_command", TEXT, "item.run_command", "The command that ran, where it is not the reproducer's.", True),
     Column("decides", BOOLEAN, "decides", "Whether this row speaks for its issue on this build."),
+    Column(
+        "reason", TEXT, "item.reason", "A stable code for the evidence; null for a verdict of format 1.", exact=True
+    ),
+    Column(
+        "outdated",
+        BOOLEAN,
+        "item.outdated",
+        "Whether the issue or mlirbugs changed since, with no new run on this build.",
+    ),
+    Column(
+        "run_input",
+        TEXT,
+        "item.run_input",
+        "Of an outdated row: the input that ran, where it is not the reproducer's.",
+        True,
+    ),
+    Column(
+        "run_reproducer_id",
+        TEXT,
+        "item.run_reproducer_id",
+        "Of an outdated row: the id that ran, where it differs in more than white space.",
+        True,
+    ),
+)
+REDUCTIONS = (
+    *_KEY,
+    Column("toolchain_id", TEXT, "item.toolchain_id", "The build that it was reduced on.", exact=True),
+    Column("reproducer_id", TEXT, "item.reproducer_id", "The reproducer that it started from.", exact=True),
+    Column("input", TEXT, "item.input", "The smallest input found with the same failure.", exact=True),
+    Column("tool", TEXT, "item.tool", "The program that fails.", exact=True),
+    Column("args", TEXTS, "item.args", "Its arguments, with the fewest passes.", exact=True),
+    Column("command", TEXT, "item.command", "The whole command, quoted for a shell.", exact=True),
+    Column("guilty_pass", TEXT, "item.guilty_pass", "The pass that fails; null for the parser or the verifier."),
+    Column(
+        "passes_needed", TEXTS, "item.passes_needed", "The passes that it takes, in order, with the guilty one last."
+    ),
+    Column("component", TEXT, "item.component", "The dialect or library whose code failed."),
+    Column("ops", TEXTS, "item.ops", "The names of the operations left in the input, sorted."),
+    Column("tokens_before", INTEGER, "item.tokens_before", "The size of the reproducer's input."),
+    Column("tokens_after", INTEGER, "item.tokens_after", "The size of the reduced input."),
+)
+FIXES = (
+    *_KEY,
+    Column("commit", TEXT, "item.commit", "The fix.", exact=True),
+    Column("parent", TEXT, "item.parent", "Its first parent.", exact=True),
+    Column("pr", INTEGER, "item.pr", "The pull request that it came from."),
+    Column("committed_at", TIME, "item.committed_at", "When it landed."),
+    Column("found_by", TEXTS, "item.found_by", "What ties it to the issue.", exact=True),
+    Column("files", TEXTS, "item.files", "The paths that it changes, sorted.", exact=True),
+    Column("patch", TEXT, "item.patch", "Its diff without the tests; null past the size limit.", exact=True),
+    Column("tests", TEXT, "item.tests", "Its diff of the tests; null past the size limit.", exact=True),
+    Column("reverted_by", TEXT, "item.reverted_by", "The commit that reverted it.", exact=True),
+    Column(
+        "verified",
+        BOOLEAN,
+        "item.verified",
+        "Whether it reproduces on the parent and is gone on the fix; null until both were run.",
+    ),
 )
 
 TABLES = {
@@ -161,4 +233,6 @@ TABLES = {
     "frames": Table("One row for each stack frame in an issue, by issue, trace and index.", FRAMES),
     "toolchains": Table("One row for each build that was validated on, oldest first.", TOOLCHAINS),
     "validations": Table("One row for each reproducer and build, by issue, rank and toolchain_id.", VALIDATIONS),
+    "reductions": Table("One row for each issue and build that it was reduced on, oldest build first.", REDUCTIONS),
+    "fixes": Table("One row for each commit that mends an issue, oldest first.", FIXES),
 }

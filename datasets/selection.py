@@ -11,7 +11,6 @@ from mlirbugs.core.findings import Failure, Reproducer
 from mlirbugs.core.reports import DEFAULT_REPO, Key, merge_reports
 from mlirbugs.core.results import Validation, Verdict
 from mlirbugs.core.store.connection import Store
-from mlirbugs.core.store.judged import validations_of
 from mlirbugs.core.store.observed import stored_toolchains
 from mlirbugs.core.store.parsed import all_findings
 from mlirbugs.core.store.received import reports_of
@@ -20,7 +19,7 @@ from mlirbugs.scrape.github_json import timestamp
 from mlirbugs.scrape.sources import parse_date
 from mlirbugs.syntax.command import Command
 from mlirbugs.triage.toolchain_names import validated_toolchain
-from mlirbugs.validate.verdicts import deciding
+from mlirbugs.validate.verdicts import deciding, validations_of
 
 
 class Selection(Options, frozen=True):
@@ -70,7 +69,7 @@ def selected_cases(store: Store, selection: Selection) -> Iterator[Selected]:
         reproducer = next(iter(runnable.values()), None)
         rules: tuple[str, ...] = ()
         if selection.verdicts or toolchain:
-            verdicts = deciding(findings, validations_of(store, key, findings))
+            verdicts = deciding(validations_of(store, key, findings))
             fitting = [
                 each
                 for each in map(verdicts.get, newest_first)

@@ -22,7 +22,7 @@ class Totals(Struct):
         return Totals(
             sum(any(each.input for each in issue.findings.reproducers) for issue in issues),
             Counter(f"{issue.report.repo} through {source}" for issue in issues for source in issue.sources),
-            Counter((name, run.verdict) for entry in entries for name, run in entry.deciding.items()),
+            Counter((name, run.verdict) for entry in entries for name, run in entry.dossier.deciding.items()),
         )
 
     @staticmethod

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from mlirbugs.core.errors import MlirbugsError
-from mlirbugs.datasets.manifest import FILES, MANIFEST, File, Manifest, measure, read_manifest
+from mlirbugs.datasets.manifest import MANIFEST, File, Manifest, measure, read_manifest
 
 T = TypeVar("T")
 
@@ -18,13 +18,16 @@ class Reader:
         self._folder, self._where = folder, where
         self.manifest: Manifest = read_manifest((folder / MANIFEST).read_bytes(), where)
 
-    def parquet(self, table: str) -> bytes:
+    def parquet(self, table: str) -> bytes | None:
+        """None for a table that its version lacks."""
+        if f"{table}.parquet" not in self.manifest.names:
+            return None
         content = (self._folder / f"{table}.parquet").read_bytes()
         self.manifest.check(f"{table}.parquet", File(len(content), hashlib.sha256(content).hexdigest()), self._where)
         return content
 
     def check_all(self) -> None:
-        self.check(FILES)
+        self.check(self.manifest.names)
 
     def check(self, names: Iterable[str]) -> None:
         for name in names:

@@ -8,7 +8,8 @@ from mlirbugs.jobs.show import show
 if TYPE_CHECKING:
     from mlirbugs.datasets.selection import Selection
     from mlirbugs.jobs.batch import build, download, prune, publish, run, scrape, validate
-    from mlirbugs.jobs.questions import clusters, diff, export, match
+    from mlirbugs.jobs.matching import clusters, match
+    from mlirbugs.jobs.questions import diff, export
     from mlirbugs.jobs.single import bisect, repro
     from mlirbugs.jobs.toolchains import install_toolchain, list_toolchains, prune_toolchains, remove_toolchain
     from mlirbugs.jobs.validation import ValidateOptions
@@ -17,7 +18,10 @@ if TYPE_CHECKING:
 _MODULES = {
     "datasets.selection": "Selection",
     "jobs.batch": "build download prune publish run scrape validate",
-    "jobs.questions": "clusters diff export match",
+    "jobs.questions": "diff export",
+    "jobs.matching": "clusters match",
+    "jobs.checking": "check",
+    "jobs.reducing": "reduce",
     "jobs.single": "bisect repro",
     "jobs.toolchains": "install_toolchain list_toolchains prune_toolchains remove_toolchain",
     "jobs.validation": "ValidateOptions",

@@ -1,7 +1,5 @@
 """The commands that change a data folder. Each takes its lock, and returns a summary."""
 
-import tempfile
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -12,11 +10,12 @@ from mlirbugs.core.store.observed import forget_toolchains, least_used_toolchain
 from mlirbugs.core.store.received import Saved, report_keys
 from mlirbugs.core.values import Names, at_least, listed
 from mlirbugs.jobs.access import Data, changing
-from mlirbugs.jobs.parse_cache import refresh
+from mlirbugs.jobs.building import build_step
+from mlirbugs.jobs.sharing import download as download
+from mlirbugs.jobs.sharing import publish as publish
 from mlirbugs.jobs.summary import IssueName, Summary
 from mlirbugs.scrape.intake import Intake
 from mlirbugs.scrape.sources import ScrapeOptions, scrape_sources
-from mlirbugs.validate.verdicts import refresh_verdicts
 
 if TYPE_CHECKING:
     from mlirbugs.jobs.validation import ValidateOptions
@@ -35,7 +34,7 @@ def run(
         _scrape(store, sources, scraping, summary)
         if llvm:
             _validate(store, llvm, validating, summary)
-        _build(store, summary)
+        build_step(store, summary)
         draft = store.data / ".summary.json"
         draft.write_bytes(msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
         draft.replace(store.data / "summary.json")
@@ -52,7 +51,7 @@ def scrape(sources: Names, data: Data = None, options: ScrapeOptions | None = No
 def build(data: Data = None) -> Summary:
     summary = Summary()
     with changing(data) as store:
-        _build(store, summary)
+        build_step(store, summary)
     return summary
 
 
@@ -62,34 +61,7 @@ def validate(llvm: Names, data: Data = None, options: "ValidateOptions | None" =
     with changing(data) as store:
         _validate(store, llvm, options, summary)
         if not (options and options.dry_run):
-            _build(store, summary)
-    return summary
-
-
-def publish(target: str | Path, data: Data = None, pseudonymize: bool = False) -> Summary:
-    """Builds first, so that what goes out has the latest exclusions."""
-    from mlirbugs.datasets.publish import publish_folder
-
-    summary = Summary()
-    with changing(data) as store, tempfile.TemporaryDirectory(dir=store.data, prefix=".publish-") as scratch:
-        folder = Path(scratch, "dataset") if pseudonymize else store.data / "dataset"
-        _build(store, summary, folder, pseudonymize)
-        publish_folder(folder, target)
-    summary.dataset = str(target)
-    return summary
-
-
-def download(source: str | Path, data: Data = None) -> Summary:
-    """Adds a published dataset to the store, and builds. One that is cut or altered changes nothing."""
-    from mlirbugs.datasets.restore import fetch_published, restore
-
-    published = fetch_published(source)
-    summary = Summary()
-    with changing(data, create=True) as store:
-        known = set(report_keys(store))
-        restore(store, published)
-        summary.new_issues = [IssueName(*key) for key in report_keys(store) if key not in known]
-        _build(store, summary)
+            build_step(store, summary)
     return summary
 
 
@@ -99,7 +71,7 @@ def prune(keep: int, data: Data = None) -> list[Toolchain]:
     with changing(data) as store:
         if forgotten := least_used_toolchains(store, keep):
             forget_toolchains(store, forgotten)
-            _build(store, Summary())
+            build_step(store, Summary())
     return forgotten
 
 
@@ -115,13 +87,3 @@ def _validate(store: Store, llvm: Names, options: "ValidateOptions | None", summ
     from mlirbugs.jobs.validation import ValidateOptions, validate_step
 
     validate_step(store, listed("llvm", llvm), options or ValidateOptions(), summary)
-
-
-def _build(store: Store, summary: Summary, folder: Path | None = None, pseudonymize: bool = False) -> None:
-    from mlirbugs.datasets.builder import build_dataset
-
-    folder = folder or store.data / "dataset"
-    refresh(store)
-    refresh_verdicts(store)
-    manifest, totals = build_dataset(store, folder, pseudonymize)
-    summary.dataset, summary.rows, summary.issues_with_reproducer = str(folder), manifest.rows, totals.with_reproducer

@@ -4,10 +4,10 @@ from msgspec import Struct
 
 from mlirbugs.core.findings import Issue
 from mlirbugs.core.results import Toolchain, Validation
-from mlirbugs.core.store.judged import validations_of
 from mlirbugs.core.store.observed import stored_toolchains
 from mlirbugs.core.store.parsed import find_key, issue_of
 from mlirbugs.jobs.access import Data, reading
+from mlirbugs.validate.verdicts import validations_of
 
 
 class Shown(Struct, frozen=True):

@@ -12,7 +12,8 @@ from mlirbugs.core.results import Toolchain, Validation, Verdict
 from mlirbugs.core.store.parsed import findings_of
 from mlirbugs.core.values import Names, checked, listed
 from mlirbugs.jobs.access import Data, reading
-from mlirbugs.jobs.validation import ValidateOptions, chosen_keys, plan_for
+from mlirbugs.jobs.planning import plan_for
+from mlirbugs.jobs.validation import ValidateOptions, chosen_keys
 from mlirbugs.syntax.command import Case, Command
 from mlirbugs.triage.bisection import Bisection, Step, search, search_stored
 from mlirbugs.validate.judging.judge import Judge, judge_issue
@@ -41,7 +42,7 @@ def repro(
     options.check_sandbox()
     with reading(data, issue) as store:
         (key,) = chosen_keys(store, options)
-        plan = plan_for(store, checked("llvm", llvm, str), [key], options)
+        plan = plan_for(store, checked("llvm", llvm, str), [key], options.build_options)
         findings = findings_of(store, key)
     if not plan:
         raise MlirbugsError(f"issue {issue} names no commit that upstream has; choose another --llvm")
@@ -103,5 +104,5 @@ def _test(findings: Findings, options: ValidateOptions, spec: str) -> Step:
     except MlirbugsError as error:
         return Step(spec, Verdict.ERROR, str(error))
     with open_runner(installation, options.settings) as runner:
-        (validation,) = deciding(findings, judge_issue(findings, runner).validations).values()
+        (validation,) = deciding(judge_issue(findings, runner).validations).values()
     return Step(spec, validation.verdict, validation.evidence)

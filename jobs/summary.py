@@ -7,10 +7,9 @@ from msgspec import Struct
 from mlirbugs.core.reports import Key
 from mlirbugs.core.results import Toolchain, Verdict
 from mlirbugs.core.store.connection import Store
-from mlirbugs.core.store.judged import validations_of
 from mlirbugs.core.store.observed import save_summarized_verdicts, summarized_verdicts
 from mlirbugs.core.store.parsed import all_findings
-from mlirbugs.validate.verdicts import deciding
+from mlirbugs.validate.verdicts import deciding, validations_of
 
 
 class IssueName(Struct, frozen=True):
@@ -48,7 +47,7 @@ def note_verdicts(store: Store, summary: Summary, predecessors: dict[str, str]) 
     """`predecessors` maps a toolchain to the one that its SPEC, such as `nightly`, stood for the last time."""
     current: dict[str, dict[Key, Verdict]] = defaultdict(dict)
     for key, findings in all_findings(store):
-        for toolchain_id, validation in deciding(findings, validations_of(store, key, findings)).items():
+        for toolchain_id, validation in deciding(validations_of(store, key, findings)).items():
             current[toolchain_id][key] = validation.verdict
     for each in summary.toolchains:
         toolchain_id = each.toolchain.toolchain_id

@@ -13,11 +13,11 @@ from mlirbugs.core.store.parsed import all_findings, find_key, findings_of
 from mlirbugs.core.store.received import save_state, stored_state
 from mlirbugs.core.values import Options
 from mlirbugs.jobs.parse_cache import refresh
+from mlirbugs.jobs.planning import plan_for
 from mlirbugs.jobs.summary import Summary, ToolchainSummary, note_verdicts
 from mlirbugs.validate.locally import Done, validate_locally
-from mlirbugs.validate.reported import plan_reported
 from mlirbugs.validate.running.sandbox import find_bubblewrap
-from mlirbugs.validate.toolchains.specs import REPORTED, BuildOptions, resolve
+from mlirbugs.validate.toolchains.specs import BuildOptions, resolve
 from mlirbugs.validate.verdicts import refresh_verdicts
 
 log = logging.getLogger(__name__)
@@ -68,7 +68,7 @@ def validate_step(store: Store, specs: Sequence[str], options: ValidateOptions, 
             # A commit that is named outright takes all issues, whichever report it too.
             plan |= {
                 spec: max(group, plan.get(spec, []), key=len)
-                for spec, group in plan_for(store, named, keys, options).items()
+                for spec, group in plan_for(store, named, keys, options.build_options).items()
             }
         except MlirbugsError as error:
             _note_problem(summary, named, error)
@@ -103,13 +103,6 @@ def chosen_keys(store: Store, options: ValidateOptions) -> list[Key]:
         if reason := findings_of(store, key).no_reproducer_reason:
             raise MlirbugsError(f"issue {key[1]} has no reproducer: {reason}; overrides.toml can give it one")
     return keys or [key for key, findings in all_findings(store) if findings.reproducers]
-
-
-def plan_for(store: Store, spec: str, keys: list[Key], options: ValidateOptions) -> dict[str, list[Key]]:
-    """The issues for each toolchain that a SPEC stands for."""
-    if spec == REPORTED:
-        return plan_reported(store, keys, options.build_options)
-    return {spec: keys}
 
 
 def carry_out(

@@ -4,13 +4,11 @@ import html
 import re
 from collections.abc import Iterator
 
-from mlirbugs.core.reports import Report
+from mlirbugs.core.reports import BOT_COPY, Report
 
 # Bugzilla imports put a zero-width space, or its entity, after each `@` and `#`.
 _REPLACEMENTS = (("\r\n", "\n"), ("\r", "\n"), ("\xa0", " "), ("&#8203;", ""), ("\u200b", ""), ("\ufeff", ""))
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[mK]")
-# The bot's login has changed before, so its text identifies it.
-_BOT_COPY = re.compile(r"\s*@llvm/(?:issue|pr)-subscribers-")
 _MAIL_QUOTE = re.compile(r"\nOn .{5,200} wrote:\s*\n")
 # lit's gutter, and a CI service's times.
 _GUTTER = re.compile(r"^(?:# \|(?: |$)|\d{4}-\d\d-\d\dT[\d:.]{8,20}Z )", re.M)
@@ -45,6 +43,6 @@ def written_texts(report: Report) -> Iterator[tuple[str, str, bool]]:
     """Yields the origin and text of what people wrote, and whether the reporter did."""
     yield "body", _without_html(normalize(report.body or "")), True
     for comment in report.comments or ():
-        if not _BOT_COPY.match(comment.body):
+        if not comment.body.lstrip().startswith(BOT_COPY):
             text = _MAIL_QUOTE.split(_without_html(normalize(comment.body)), maxsplit=1)[0]
             yield "comment", _QUOTED_LINE.sub("", text) if ">" in text else text, comment.author == report.author

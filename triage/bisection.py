@@ -10,9 +10,8 @@ from mlirbugs.core.findings import Findings
 from mlirbugs.core.reports import Key
 from mlirbugs.core.results import FIXED, Verdict, distinct_labels
 from mlirbugs.core.store.connection import Store
-from mlirbugs.core.store.judged import validations_of
 from mlirbugs.core.store.observed import stored_toolchains
-from mlirbugs.validate.verdicts import deciding
+from mlirbugs.validate.verdicts import deciding, validations_of
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +68,7 @@ def search(specs: Sequence[str], test: Callable[[str], Step], expect: tuple[bool
 
 
 def search_stored(store: Store, key: Key, findings: Findings) -> Bisection:
-    verdicts = deciding(findings, validations_of(store, key, findings))
+    verdicts = deciding(validations_of(store, key, findings))
     builds = [each for each in stored_toolchains(store).values() if each.toolchain_id in verdicts]
     way_out = "give --llvm with the builds, oldest first, or --good and --bad"
     if len(builds) < 2:

@@ -8,10 +8,9 @@ from mlirbugs.core.findings import Findings
 from mlirbugs.core.reports import Report, merge_reports
 from mlirbugs.core.results import FIXED, Toolchain, Verdict
 from mlirbugs.core.store.connection import Store
-from mlirbugs.core.store.judged import validations_of
 from mlirbugs.core.store.parsed import all_findings
 from mlirbugs.core.store.received import reports_of
-from mlirbugs.validate.verdicts import deciding
+from mlirbugs.validate.verdicts import deciding, validations_of
 
 
 class Change(Struct, frozen=True):
@@ -38,7 +37,7 @@ class Diff(Struct, frozen=True):
 def diff_toolchains(store: Store, before: Toolchain, after: Toolchain) -> Diff:
     diff = Diff(before.label, after.label)
     for key, findings in all_findings(store):
-        verdicts = deciding(findings, validations_of(store, key, findings))
+        verdicts = deciding(validations_of(store, key, findings))
         if (new := verdicts.get(after.toolchain_id)) is None:
             continue
         old = verdicts[before.toolchain_id].verdict if before.toolchain_id in verdicts else None

@@ -8,13 +8,12 @@ from mlirbugs.core.progress import progress_bar
 from mlirbugs.core.reports import Key
 from mlirbugs.core.results import Run, Settings, Toolchain
 from mlirbugs.core.store.connection import Store
-from mlirbugs.core.store.judged import save_verdicts
 from mlirbugs.core.store.observed import save_request, save_runs, save_toolchain, stored_run
 from mlirbugs.core.store.parsed import findings_of
 from mlirbugs.validate.judging.judge import Judged, judge_issue
 from mlirbugs.validate.running.runner import open_runner
 from mlirbugs.validate.toolchains.installation import Installation
-from mlirbugs.validate.verdicts import judge_version, unsettled
+from mlirbugs.validate.verdicts import record_verdicts, unsettled
 
 
 class Done(NamedTuple):
@@ -26,7 +25,7 @@ def save_judged(store: Store, key: Key, toolchain_id: str, settings: Settings, j
     with store.transaction():
         save_runs(store, toolchain_id, judged.new_runs)
         save_request(store, key, toolchain_id, settings)
-        save_verdicts(store, key, toolchain_id, judge_version(), judged.validations)
+        record_verdicts(store, key, toolchain_id, judged.validations, is_replay=False)
 
 
 def validate_locally(

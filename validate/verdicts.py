@@ -1,26 +1,47 @@
 """The verdicts in a store. They are derived from its runs, and derived again when the code or an issue changes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Sequence
 from functools import partial
 
-from mlirbugs.core.findings import Findings
+from msgspec.structs import replace
+
+from mlirbugs.core.findings import Findings, Reproducer
 from mlirbugs.core.fingerprint import code_version
 from mlirbugs.core.reports import Key
-from mlirbugs.core.results import Settings, Validation, Verdict
+from mlirbugs.core.results import Outcome, Settings, Validation, Verdict
 from mlirbugs.core.store.connection import Store
-from mlirbugs.core.store.judged import current_verdicts, save_verdicts, unjudged_requests
+from mlirbugs.core.store.judged import (
+    current_verdicts,
+    judged_reproducers,
+    own_validations,
+    remember_judged,
+    save_verdicts,
+    stored_validations,
+    unjudged_requests,
+)
 from mlirbugs.core.store.observed import stored_run, stored_toolchains
 from mlirbugs.core.store.parsed import findings_of
-
-_WEIGHTS = {Verdict.REPRODUCED: 2, Verdict.OTHER_CRASH: 1}
 
 
 def judge_version() -> str:
     return code_version("syntax", "core", "parse", "validate/running", "validate/porting", "validate/judging")
 
 
+def record_verdicts(store: Store, key: Key, toolchain_id: str, new: Sequence[Validation], is_replay: bool) -> None:
+    """An earlier verdict goes only when a run on the same build takes its place, which may never be again."""
+    remember_judged(store, key, findings_of(store, key))
+    earlier = [each for each in own_validations(store, key, toolchain_id) if each.verdict is not Verdict.ERROR]
+    if not is_replay and all(each.verdict is not Verdict.ERROR for each in new):
+        earlier = []
+    has_run = {each.reproducer_id for each in earlier if each.outcome is not Outcome.NOT_RUN}
+    new = [each for each in new if each.seconds is not None or each.reproducer_id not in has_run]
+    replaced = {each.reproducer_id for each in new}
+    kept = [replace(each, outdated=True) for each in earlier if each.reproducer_id not in replaced]
+    save_verdicts(store, key, toolchain_id, judge_version(), [*new, *kept])
+
+
 def refresh_verdicts(store: Store, only: Key | None = None) -> None:
-    """Starts no run: a reproducer that now needs one that was never made has no verdict."""
+    """Starts no run: a reproducer that now needs one that was never made keeps its verdict, as outdated."""
     if not (requests := unjudged_requests(store, judge_version(), only)):
         return
     # Compiling the judge's patterns takes longer than `show` does.
@@ -32,7 +53,7 @@ def refresh_verdicts(store: Store, only: Key | None = None) -> None:
         for key, toolchain_id, settings in requests:
             runner = Runner(toolchains[toolchain_id], settings, partial(stored_run, store, toolchain_id))
             judged = judge_issue(findings_of(store, key), runner)
-            save_verdicts(store, key, toolchain_id, judge_version(), judged.validations)
+            record_verdicts(store, key, toolchain_id, judged.validations, is_replay=True)
 
 
 def unsettled(store: Store, keys: Sequence[Key], toolchain_id: str, settings: Settings) -> list[Key]:
@@ -40,18 +61,72 @@ def unsettled(store: Store, keys: Sequence[Key], toolchain_id: str, settings: Se
     settled = {
         key
         for key, findings, validations in current_verdicts(store, toolchain_id, settings, judge_version())
-        if sum(each.verdict is not Verdict.ERROR for each in validations) == len(findings.reproducers)
+        if len(validations) == len(findings.reproducers)
+        and not any(each.outdated or each.verdict is Verdict.ERROR for each in validations)
     }
     return [key for key in keys if key not in settled]
 
 
-def deciding(findings: Findings, validations: Iterable[Validation]) -> dict[str, Validation]:
+def validations_of(store: Store, key: Key, findings: Findings) -> list[Validation]:
+    """By rank, then toolchain. A downloaded verdict stands until we reach one of our own."""
+    ranks = {reproducer.reproducer_id: reproducer.rank for reproducer in findings.reproducers}
+    chosen: dict[tuple[str, str], Validation] = {}
+    for each in stored_validations(store, key):
+        slot = each.reproducer_id, each.toolchain_id
+        if slot not in chosen or _standing(each) >= _standing(chosen[slot]):
+            chosen[slot] = each
+    if orphans := [slot for slot in reversed(chosen) if slot[0] not in ranks]:
+        former = judged_reproducers(store, key)
+        for slot in orphans:
+            moved = _moved(chosen.pop(slot), former.get(slot[0]), findings.reproducers, chosen)
+            chosen[moved.reproducer_id, moved.toolchain_id] = moved
+    return [chosen[slot] for slot in sorted(chosen, key=lambda slot: (ranks.get(slot[0], len(ranks)), slot))]
+
+
+def _standing(validation: Validation) -> tuple[bool, bool]:
+    return validation.verdict is not Verdict.ERROR, not validation.outdated
+
+
+def _moved(
+    old: Validation, ran: Reproducer | None, current: Sequence[Reproducer], taken: Container[tuple[str, str]]
+) -> Validation:
+    """A verdict whose reproducer is gone goes to the successor, if any, with what was really run."""
+    free = [each for each in current if (each.reproducer_id, old.toolchain_id) not in taken]
+    twin = next((each for each in free if ran and _essence(each) == _essence(ran)), None)
+    successor = twin or next((each for each in free if not ran or each.rank == ran.rank), None)
+    text, command = (
+        (old.run_input or ran.input, old.run_command or ran.command) if ran else (old.run_input, old.run_command)
+    )
+    return replace(
+        old,
+        reproducer_id=successor.reproducer_id if successor else old.reproducer_id,
+        outdated=True,
+        run_input=None if successor and successor.input == text else text,
+        run_command=None if successor and successor.command == command else command,
+        run_reproducer_id=old.run_reproducer_id or (None if twin else old.reproducer_id),
+    )
+
+
+def _essence(reproducer: Reproducer) -> object:
+    return (reproducer.input or "").split(), [word.lstrip("-") for stage in reproducer.pipe.words for word in stage]
+
+
+def case_of(validation: Validation) -> str:
+    """Equal for runs of one case."""
+    return validation.run_reproducer_id or validation.reproducer_id
+
+
+def deciding(validations: Sequence[Validation]) -> dict[str, Validation]:
     """For each toolchain, the one of an issue's validations (by rank) that speaks for the issue."""
+    witnessed = {case_of(each) for each in validations if each.verdict is Verdict.REPRODUCED}
+
+    def weight(each: Validation) -> tuple[bool, ...]:
+        # A reproducer that passes may be a mere variant, so it goes before an earlier one only if it once failed.
+        fails = each.verdict is Verdict.REPRODUCED, each.verdict is Verdict.OTHER_CRASH
+        return *fails, case_of(each) in witnessed, each.verdict is not Verdict.UNSUPPORTED
+
     chosen: dict[str, Validation] = {}
-    for validation in validations:
-        best = chosen.get(validation.toolchain_id)
-        # A later reproducer that passes may be a mere variant, so it speaks only where it fails.
-        is_primary = validation.reproducer_id == findings.reproducers[0].reproducer_id
-        if is_primary or _WEIGHTS.get(validation.verdict, 0) > (_WEIGHTS.get(best.verdict, 0) if best else 0):
-            chosen[validation.toolchain_id] = validation
+    for each in validations:
+        if each.toolchain_id not in chosen or weight(each) > weight(chosen[each.toolchain_id]):
+            chosen[each.toolchain_id] = each
     return chosen

@@ -9,7 +9,7 @@ from mlirbugs.cli.options import (
     Action,
 )
 from mlirbugs.cli.terminal import issue_name, shortened
-from mlirbugs.jobs.questions import Cluster
+from mlirbugs.jobs.matching import Cluster
 from mlirbugs.triage.match import MAX_LOG, Match
 
 

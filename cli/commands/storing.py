@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 import mlirbugs.jobs as jobs
-from mlirbugs.cli.options import Action, add_scraping, add_validating, options_of
+from mlirbugs.cli.options import Action, add_llvm_repo, add_scraping, add_validating, options_of
 from mlirbugs.cli.summary_lines import summary_lines
 from mlirbugs.cli.terminal import removed_lines
 from mlirbugs.core.errors import UsageError
@@ -24,6 +24,7 @@ def run(parser: ArgumentParser) -> Action:
 
 def scrape(parser: ArgumentParser) -> Action:
     add_scraping(parser)
+    add_llvm_repo(parser.add_argument)
     return Action(
         lambda given: jobs.scrape(given.sources, given.data, options_of(jobs.ScrapeOptions, given)), summary_lines
     )

@@ -8,9 +8,7 @@ from typing import Any, Self
 
 from mlirbugs.core.errors import MlirbugsError
 
-FORMAT_VERSION = 1
-
-SCHEMA = f"""
+_FORMAT_1 = """
 -- Received.
 CREATE TABLE reports (repo TEXT, number INTEGER, source TEXT, report BLOB, PRIMARY KEY (repo, number, source));
 CREATE INDEX reports_by_number ON reports (number);
@@ -24,14 +22,27 @@ CREATE TABLE toolchains (toolchain_id TEXT PRIMARY KEY, used_at REAL, toolchain 
 CREATE TABLE runs (toolchain_id TEXT, run_key TEXT, run BLOB, PRIMARY KEY (toolchain_id, run_key));
 CREATE TABLE requests (
     repo TEXT, number INTEGER, toolchain_id TEXT, settings BLOB, PRIMARY KEY (repo, number, toolchain_id));
--- Derived, and disposable.
+-- Derived.
 CREATE TABLE parsed (
     repo TEXT, number INTEGER, basis TEXT, digest TEXT, findings BLOB, traces BLOB, PRIMARY KEY (repo, number));
 CREATE TABLE verdicts (
     repo TEXT, number INTEGER, toolchain_id TEXT, basis TEXT, validations BLOB,
     PRIMARY KEY (repo, number, toolchain_id));
-PRAGMA user_version = {FORMAT_VERSION};
 """
+_FORMAT_2 = """
+CREATE TABLE reductions (
+    repo TEXT, number INTEGER, toolchain_id TEXT, basis TEXT, reduction BLOB, PRIMARY KEY (repo, number, toolchain_id));
+CREATE TABLE fixes (repo TEXT, number INTEGER, downloaded INTEGER, fixes BLOB, PRIMARY KEY (repo, number, downloaded));
+-- Each issue as it stood when it was judged, so that a verdict that outlives an edit can say what was run.
+CREATE TABLE judged_findings (
+    repo TEXT, number INTEGER, digest TEXT, findings BLOB, PRIMARY KEY (repo, number, digest));
+INSERT INTO judged_findings SELECT repo, number, digest, findings FROM parsed
+    WHERE digest IS NOT NULL AND (repo, number) IN (SELECT repo, number FROM verdicts);
+INSERT INTO judged_findings SELECT repo, number, 'downloaded', findings FROM downloaded_findings;
+"""
+# Each makes its format of the one before.
+_STEPS = (_FORMAT_1, _FORMAT_2)
+FORMAT_VERSION = len(_STEPS)
 
 
 def cause_of(error: sqlite3.DatabaseError) -> str:
@@ -40,7 +51,7 @@ def cause_of(error: sqlite3.DatabaseError) -> str:
 
 
 class Store:
-    """The connection. `core.received`, `core.observed` and `core.parsed` read and write the tables."""
+    """The connection. The files beside this one read and write the tables."""
 
     def __init__(self, data: Path, create: bool = False) -> None:
         self.data = data
@@ -62,8 +73,18 @@ class Store:
         if version == 0:
             if self.value("SELECT count(*) FROM sqlite_master"):
                 raise MlirbugsError(f"{path} is some other program's database; choose another --data folder")
-            self._connection.executescript(f"PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; BEGIN;{SCHEMA}COMMIT")
+            self._connection.executescript("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")
+        if version < FORMAT_VERSION:
+            self._upgrade()
         self.execute("PRAGMA synchronous = NORMAL")
+
+    def _upgrade(self) -> None:
+        with self.transaction():
+            # Read again, since another process may have been first.
+            for step in _STEPS[self.value("PRAGMA user_version") :]:
+                for statement in step.split(";"):
+                    self.execute(statement)
+            self.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def __enter__(self) -> Self:
         return self

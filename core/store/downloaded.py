@@ -8,6 +8,7 @@ from mlirbugs.core.findings import Findings, Trace
 from mlirbugs.core.reports import Key, Report, Source
 from mlirbugs.core.results import Validation
 from mlirbugs.core.store.connection import Store
+from mlirbugs.core.store.judged import remember_judged
 from mlirbugs.core.store.parsed import decode_findings, decode_traces
 from mlirbugs.core.store.received import mark_unparsed, put_report
 
@@ -18,6 +19,7 @@ def save_downloaded(
     put_report(store, report)
     encoded = msgpack.encode(findings), msgpack.encode(traces)
     store.execute("REPLACE INTO downloaded_findings VALUES (?,?,?,?)", (*report.key, *encoded))
+    remember_judged(store, report.key, findings)
     for toolchain_id in {each.toolchain_id for each in validations}:
         rows = msgpack.encode([each for each in validations if each.toolchain_id == toolchain_id])
         store.execute("REPLACE INTO downloaded_verdicts VALUES (?,?,?,?)", (*report.key, toolchain_id, rows))
@@ -33,4 +35,6 @@ def forget_downloaded(store: Store, key: Key) -> None:
     store.execute("DELETE FROM reports WHERE repo = ? AND number = ? AND source = ?", (*key, Source.DATASET))
     for table in ("downloaded_findings", "downloaded_verdicts"):
         store.execute(f"DELETE FROM {table} WHERE repo = ? AND number = ?", key)
+    store.execute("DELETE FROM fixes WHERE repo = ? AND number = ? AND downloaded", key)
+    store.execute("DELETE FROM reductions WHERE repo = ? AND number = ? AND basis IS NULL", key)
     mark_unparsed(store, key)

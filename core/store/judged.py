@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import msgpack
 
-from mlirbugs.core.findings import Findings
+from mlirbugs.core.findings import Findings, Reproducer
+from mlirbugs.core.fingerprint import digest
 from mlirbugs.core.reports import Key
-from mlirbugs.core.results import Settings, Validation, Verdict
+from mlirbugs.core.results import Settings, Validation
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.parsed import decode_findings
 from mlirbugs.core.store.received import T
@@ -53,14 +54,26 @@ def all_validations_as(store: Store, view: type[T]) -> Iterator[tuple[Key, T]]:
             yield (repo, number), decode(encoded)
 
 
-def validations_of(store: Store, key: Key, findings: Findings) -> list[Validation]:
-    """By rank, then toolchain. A downloaded verdict stands until we reach one of our own."""
-    ranks = {reproducer.reproducer_id: reproducer.rank for reproducer in findings.reproducers}
-    chosen: dict[tuple[int, str], Validation] = {}
-    for table in _TABLES if ranks else ():
-        for (encoded,) in store.execute(f"SELECT validations FROM {table} WHERE repo = ? AND number = ?", key):
-            for validation in _decode(encoded):
-                slot = ranks.get(validation.reproducer_id, -1), validation.toolchain_id
-                if slot[0] >= 0 and not (slot in chosen and validation.verdict is Verdict.ERROR):
-                    chosen[slot] = validation
-    return [chosen[slot] for slot in sorted(chosen)]
+def stored_validations(store: Store, key: Key) -> list[Validation]:
+    """As they were judged; the downloaded ones first."""
+    query = "SELECT validations FROM {} WHERE repo = ? AND number = ?"
+    return [each for table in _TABLES for (row,) in store.execute(query.format(table), key) for each in _decode(row)]
+
+
+def own_validations(store: Store, key: Key, toolchain_id: str) -> list[Validation]:
+    query = "SELECT validations FROM verdicts WHERE repo = ? AND number = ? AND toolchain_id = ?"
+    row = store.value(query, (*key, toolchain_id))
+    return _decode(row) if row else []
+
+
+def remember_judged(store: Store, key: Key, findings: Findings) -> None:
+    if findings.reproducers:
+        identity = digest(*(each.reproducer_id for each in findings.reproducers))
+        encoded = msgpack.encode(Findings(findings.reproducers))
+        store.execute("INSERT OR IGNORE INTO judged_findings VALUES (?,?,?,?)", (*key, identity, encoded))
+
+
+def judged_reproducers(store: Store, key: Key) -> dict[str, Reproducer]:
+    """All that this issue's verdicts may be about, by id."""
+    rows = store.execute("SELECT findings FROM judged_findings WHERE repo = ? AND number = ? ORDER BY rowid", key)
+    return {each.reproducer_id: each for (row,) in rows for each in decode_findings(row).reproducers}

@@ -60,7 +60,7 @@ def least_used_toolchains(store: Store, keep: int) -> list[Toolchain]:
 def forget_toolchains(store: Store, toolchains: Iterable[Toolchain]) -> None:
     with store.transaction():
         for toolchain in toolchains:
-            for table in ("runs", "requests", "verdicts", "downloaded_verdicts", "toolchains"):
+            for table in ("runs", "requests", "verdicts", "downloaded_verdicts", "reductions", "toolchains"):
                 store.execute(f"DELETE FROM {table} WHERE toolchain_id = ?", (toolchain.toolchain_id,))
             store.execute("DELETE FROM state WHERE name = ?", (_summary_name(toolchain.toolchain_id),))
     store.execute("VACUUM")

@@ -73,7 +73,9 @@ class Judge:
             return self._row(Verdict.ERROR, "The run failed through no fault of the report; the log has the cause.")
 
     def _row(self, verdict: Verdict, evidence: str) -> Validation:
-        return Validation(self._reproducer.reproducer_id, self._toolchain.toolchain_id, verdict, evidence)
+        return Validation(
+            self._reproducer.reproducer_id, self._toolchain.toolchain_id, verdict, evidence, reason=verdict.value
+        )
 
     def _attempt(self, reproducer: Reproducer) -> Attempt:
         return Attempt(fit(reproducer.pipe, self._toolchain, self._settings.sandbox), reproducer.input or "")

@@ -1,0 +1,1 @@
+"""Reproducers and fixes, written for other tools."""

@@ -1,0 +1,1 @@
+"""The smallest input and pipeline with the same failure."""

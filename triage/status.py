@@ -1,0 +1,47 @@
+"""Whether an issue is live or fixed. Nothing is fixed without a witness: a build on which it reproduced."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+
+from mlirbugs.core.results import Status, Toolchain, Validation, Verdict
+from mlirbugs.validate.verdicts import case_of, deciding
+
+
+class Standing(Struct, frozen=True):
+    status: Status | None = None
+    last_reproduced_on: str | None = None  # toolchain ids
+    fixed_on: str | None = None
+
+
+def standing_of(
+    validations: Sequence[Validation], toolchains: Mapping[str, Toolchain], version: str | None
+) -> Standing:
+    """`toolchains` go from old to new, and `version` is the reporter's."""
+    verdicts = deciding(validations)
+    builds = [each for name, each in toolchains.items() if name in verdicts]
+    witnesses = [each for each in builds if verdicts[each.toolchain_id].verdict is Verdict.REPRODUCED]
+    if not witnesses:
+        return Standing(Status.UNCONFIRMED if builds else None)
+    last = witnesses[-1]
+    later = [each for each in builds if all(witness.is_older_than(each) for witness in witnesses)]
+    if not later:
+        return Standing(Status.LIVE, last.toolchain_id)
+    for build in later:
+        if not predates(build, version) and shows_a_fix(verdicts[build.toolchain_id], validations):
+            return Standing(Status.FIXED, last.toolchain_id, build.toolchain_id)
+    return Standing(Status.UNKNOWN, last.toolchain_id)
+
+
+def shows_a_fix(run: Validation, validations: Sequence[Validation]) -> bool:
+    """The failure is gone from the very case that showed it."""
+    # Format 1 gave no reason, and also said `rejected` where a pass broke the IR or never started.
+    is_gone = run.verdict is Verdict.CLEAN or (run.verdict is Verdict.REJECTED and run.reason is not None)
+    return is_gone and any(each.verdict is Verdict.REPRODUCED and case_of(each) == case_of(run) for each in validations)
+
+
+def predates(build: Toolchain, version: str | None) -> bool:
+    """Whether it is older than the reporter's, so that the bug may have come back since."""
+    reported = tuple(map(int, re.findall(r"\d+", (version or "").partition("rc")[0])[:3]))
+    return build.age[0] < reported
