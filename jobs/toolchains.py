@@ -49,8 +49,8 @@ def list_toolchains() -> list[Listed]:
 
 
 def remove_toolchain(name: str) -> list[str]:
-    """Takes a name in the cache, an id, a release or a commit. Verdicts stay, and so do the machine's own builds."""
-    names = [name] if name in shelf.names_by_use() else []
+    """Takes the name of a toolchain or a build tree, an id, a release or a commit. Verdicts and system builds stay."""
+    names = [name] if name in (*shelf.shelved_names(), *shelf.trees()) else []
     names = names or [each.name for each in _cached() if each.name and each.toolchain and each.toolchain.is_named(name)]
     if len(names) != 1:
         problem = f"{name} is ambiguous: {', '.join(names)}" if names else f"the cache has no toolchain {name}"
@@ -60,8 +60,8 @@ def remove_toolchain(name: str) -> list[str]:
 
 
 def prune_toolchains(keep: int) -> list[str]:
-    """Removes all but the `keep` most recently used from the cache."""
-    names = shelf.names_by_use()[at_least(0, "keep", keep) :]
+    """Removes all but the `keep` most recently used, and the build trees that last built none of those."""
+    names = shelf.beyond(at_least(0, "keep", keep))
     for name in names:
         shelf.remove(name)
     return names

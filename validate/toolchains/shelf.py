@@ -110,6 +110,10 @@ def contents_of(tree: Path) -> str:
     return (tree / CONTENTS).read_text() if (tree / CONTENTS).exists() else tree.name
 
 
+def unfinished_names() -> list[str]:
+    return [name for name, tree in trees().items() if contents_of(tree) not in shelved_names()]
+
+
 def beyond(keep: int) -> list[str]:
     """All but the most recently used. A tree goes with its last toolchain, and counts as one if that is missing."""
     marks = {name: cache_folder("toolchains") / name / RECEIPT for name in shelved_names()}
@@ -127,8 +131,11 @@ def remove(name: str) -> None:
     leaving = cache_folder("toolchains") / f".{name}.old"
     with _lock_file(name).open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not is_tree or contents_of(folder) not in shelved_names():
-            log_of(contents_of(folder)).unlink(missing_ok=True)
+        logs = {log_of(name)}
+        if is_tree:  # also those of the commits that failed in it, whose names end as its own does
+            logs |= set(cache_folder("logs").glob(f"*-{name.split('-')[1]}.log")) - set(map(log_of, shelved_names()))
+        for stale in logs:
+            stale.unlink(missing_ok=True)
         shutil.rmtree(leaving, ignore_errors=True)
         if folder.exists():
             shutil.move(folder, leaving)
@@ -139,11 +146,3 @@ def remove(name: str) -> None:
 
 def _lock_file(name: str) -> Path:
     return cache_folder("locks") / name
-
-
-def unfinished_names() -> list[str]:
-    return [name for name, tree in trees().items() if contents_of(tree) not in shelved_names()]
-
-
-def names_by_use() -> list[str]:
-    return beyond(0)

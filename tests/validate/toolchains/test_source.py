@@ -1,4 +1,6 @@
 import shutil
+import socket
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -8,7 +10,8 @@ from tiny_llvm import REPORT
 from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.datasets import load
 from mlirbugs.jobs.toolchains import install_toolchain, list_toolchains, prune_toolchains, remove_toolchain
-from mlirbugs.validate.toolchains import source
+from mlirbugs.validate.toolchains import shelf, source
+from mlirbugs.validate.toolchains.options import BuildOptions
 
 
 def files(folder):
@@ -36,9 +39,35 @@ def test_cmake_options_make_another_build(tiny_llvm):
     plain = install_toolchain("main", tiny_llvm.url)
     unchecked = install_toolchain("main", tiny_llvm.url, ["-DLLVM_ENABLE_ASSERTIONS=OFF"])
     assert (plain.toolchain.assertions, unchecked.toolchain.assertions) == (True, False)
-    assert prune_toolchains(keep=1)[0] == plain.name
+    assert prune_toolchains(keep=1) == [plain.name, BuildOptions().tree_name]
     assert remove_toolchain(unchecked.name) == [unchecked.name]
+    assert len(prune_toolchains(keep=0)) == 1
     assert not [each for each in list_toolchains() if each.name]
+
+
+def test_the_tree_moves_past_a_broken_commit_and_stays_until_it_is_pruned(tiny_llvm, own_cache):
+    first = install_toolchain(tiny_llvm.commit("bug"), tiny_llvm.url)
+    with pytest.raises(MlirbugsError, match="ninja failed"):
+        install_toolchain(tiny_llvm.commit("broken"), tiny_llvm.url)
+    second = install_toolchain(tiny_llvm.commit("works"), tiny_llvm.url)
+    third = install_toolchain(tiny_llvm.commit_files({"mlir/README": "only words"}), tiny_llvm.url)
+
+    assert [subprocess.run([each.path, "a", "b"]).returncode for each in (first, second, third)] == [-6, 0, 0]
+    assert Path(second.path).samefile(third.path)
+    assert second.toolchain.toolchain_id != third.toolchain.toolchain_id
+    assert "Configuring" not in shelf.log_of(third.name).read_text()
+
+    assert prune_toolchains(keep=1) == [second.name, first.name]
+    assert files(own_cache / "builds")
+    assert prune_toolchains(keep=0) == [third.name, BuildOptions().tree_name]
+    assert not files(own_cache / "builds") | files(own_cache / "logs")
+
+
+def test_machines_that_share_a_cache_build_side_by_side(tiny_llvm, own_cache, monkeypatch):
+    with shelf.claimed_tree(BuildOptions().tree_name):
+        monkeypatch.setattr(socket, "gethostname", lambda: "another")
+        install_toolchain(tiny_llvm.commit("bug"), tiny_llvm.url)
+    assert list(shelf.trees()) == [f"{BuildOptions().tree_name}-2"]
 
 
 def test_a_broken_off_build_resumes_from_only_the_folders_it_needs(tiny_llvm, own_cache, tmp_path):
