@@ -10,10 +10,11 @@ from msgspec.structs import replace
 
 from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.fingerprint import digest
+from mlirbugs.core.github_token import find_token
 from mlirbugs.core.progress import progress_bar
 from mlirbugs.core.reports import DEFAULT_REPO, Report, Source, merge_reports
 from mlirbugs.core.store.received import report_keys, reports_of, stored_state
-from mlirbugs.scrape.github_api import GitHub, find_token
+from mlirbugs.scrape.github_api import GitHub
 from mlirbugs.scrape.github_graphql import GraphqlIssues
 from mlirbugs.scrape.github_json import timestamp
 from mlirbugs.scrape.github_rest import RestIssues

@@ -1,8 +1,5 @@
 """Requests to GitHub's API: the token, both rate limits, and pages that are too heavy."""
 
-import os
-import shutil
-import subprocess
 from collections.abc import Set
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -10,34 +7,15 @@ from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from mlirbugs.core.errors import MlirbugsError
+from mlirbugs.core.github_token import TOKEN_SOURCES
 from mlirbugs.core.http import Client, Reply, TooLargeError, TransientError, origin, retry_after
 from mlirbugs.scrape.github_json import Json
 
 MAX_PAGE_SIZE = 100
 SECONDARY_LIMIT_SECONDS = 60.0
-GH_SECONDS = 10.0  # it may be waiting for a keyring to be unlocked
 # Seven of these take a page down to one issue.
 GRAPHQL_ATTEMPTS = 11
 _FINAL_ERRORS = frozenset({"FORBIDDEN", "INSUFFICIENT_SCOPES", "UNPROCESSABLE", "INVALID_CURSOR_ARGUMENTS"})
-_TOKEN_SOURCES = "GITHUB_TOKEN, GH_TOKEN or `gh auth login`"
-
-
-def find_token(api_url: str) -> str | None:
-    token = (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN") or _token_of_gh(api_url)).strip()
-    if not (token.isascii() and token.isprintable()):
-        raise MlirbugsError(f"the GitHub token holds a character that no token has; check {_TOKEN_SOURCES}")
-    return token or None
-
-
-def _token_of_gh(api_url: str) -> str:
-    if not shutil.which("gh"):
-        return ""
-    # Asking by host keeps github.com's login from another server.
-    command = ["gh", "auth", "token", "--hostname", urlsplit(api_url).netloc.removeprefix("api.")]
-    try:
-        return subprocess.run(command, input="", capture_output=True, text=True, timeout=GH_SECONDS, check=True).stdout
-    except subprocess.SubprocessError:
-        return ""
 
 
 class _PageSize:
@@ -121,7 +99,7 @@ class GitHub:
             self._spent_until[quota] = int(reset)
         if reply.status == 401:
             cause = "refused the token" if self.has_token else "wants a token"
-            raise MlirbugsError(f"GitHub {cause} (HTTP 401); give it a valid one with {_TOKEN_SOURCES}")
+            raise MlirbugsError(f"GitHub {cause} (HTTP 401); give it a valid one with {TOKEN_SOURCES}")
         if reply.status in (403, 429):
             is_limit = reply.status == 429 or b"rate limit" in reply.content.lower() or b"abuse" in reply.content
             if is_limit or "Retry-After" in reply.headers or quota in self._spent_until:

@@ -9,9 +9,9 @@ from fake_tracker import Issue
 from reports import cli
 from scraped import problems, scrape
 
+from mlirbugs.core import github_token
+from mlirbugs.core.github_token import find_token
 from mlirbugs.jobs import batch
-from mlirbugs.scrape import github_api
-from mlirbugs.scrape.github_api import find_token
 
 
 def test_the_sources_in_order(gh, monkeypatch):
@@ -28,7 +28,7 @@ def test_the_sources_in_order(gh, monkeypatch):
 
 @pytest.mark.parametrize("script", ["echo not logged in; exit 1", "exec sleep 60"])
 def test_a_gh_that_fails_or_hangs_gives_no_token(gh, monkeypatch, script):
-    monkeypatch.setattr(github_api, "GH_SECONDS", 0.2)
+    monkeypatch.setattr(github_token, "GH_SECONDS", 0.2)
     gh(script)
     assert find_token("https://api.github.com") is None
 
