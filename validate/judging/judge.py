@@ -2,6 +2,7 @@
 
 import logging
 import signal
+from collections.abc import Sequence
 from contextlib import suppress
 
 from msgspec import Struct
@@ -15,6 +16,7 @@ from mlirbugs.validate.judging import refusals
 from mlirbugs.validate.judging.doubts import before_reported_pass, doubt
 from mlirbugs.validate.judging.likeness import compare_crashes, resembles, same_message
 from mlirbugs.validate.judging.outputs import are_said_to_differ, comparable, other_pipeline, shows
+from mlirbugs.validate.judging.witnesses import Witnesses
 from mlirbugs.validate.porting.port import Attempt, is_known_drift, port
 from mlirbugs.validate.running.fitting import UnsupportedError, fit
 from mlirbugs.validate.running.observation import Observation
@@ -33,17 +35,21 @@ class Judged(Struct, frozen=True):
     new_runs: dict[str, Run]
 
 
-def judge_issue(findings: Findings, runner: Runner) -> Judged:
+def judge_issue(findings: Findings, runner: Runner, witnesses: Witnesses | None = None) -> Judged:
     runner, validations = runner.fork(), []
     for reproducer in findings.reproducers:
         with suppress(NotRunError):
-            validations.append(Judge(findings, reproducer, runner).validate())
+            seen_before = (witnesses or {}).get(reproducer.reproducer_id, ())
+            validations.append(Judge(findings, reproducer, runner, seen_before).validate())
     lasting = {key: run for key, run in runner.new_runs.items() if run.exceeded is not Exceeded.PATIENCE}
     return Judged(validations, lasting)
 
 
 class Judge:
-    def __init__(self, findings: Findings, reproducer: Reproducer, runner: Runner) -> None:
+    def __init__(
+        self, findings: Findings, reproducer: Reproducer, runner: Runner, witnesses: Sequence[Failure] = ()
+    ) -> None:
+        self._witnesses = witnesses
         self._findings, self._reproducer = findings, reproducer
         self._toolchain, self._settings, self._runner = runner.toolchain, runner.settings, runner
         self._reported = reproducer.failure or findings.failure

@@ -18,7 +18,7 @@ from mlirbugs.syntax.tools import Work
 from mlirbugs.validate.running.sandbox import ISOLATION, find_bubblewrap, scratch_mounts
 from mlirbugs.validate.running.sandbox_view import SCRATCH, View, stand_in
 from mlirbugs.validate.running.seccomp import threads_only_filter
-from mlirbugs.validate.running.symbolizer import Symbolizer
+from mlirbugs.validate.running.symbolizer import Symbolizer, find_symbolizer
 from mlirbugs.validate.running.watchdog import Watchdog, start_reaper
 from mlirbugs.validate.toolchains.installation import Installation
 
@@ -45,7 +45,7 @@ class Executor:
         # Made before any run starts: a script that another thread still writes cannot be executed.
         shown = self._view.environment if settings.sandbox else {"LLVM_SYMBOLIZER_PATH": stand_in("/bin/sh")}
         self._environment = shown | (_SANITIZER_OPTIONS if installation.toolchain.sanitizers else {})
-        self._symbolizer = Symbolizer(installation.symbolizer, self._view.modules)
+        self._symbolizer = Symbolizer(installation.symbolizer or find_symbolizer(), self._view.modules)
         self._slots = threading.Semaphore(jobs)
         self.threads = jobs + 2  # the spare ones name frames and judge while `jobs` runs go on
         self.cancelled = threading.Event()

@@ -1,17 +1,13 @@
 """Finds a bubblewrap that works, and says how it is to isolate a run."""
 
-import logging
 import shutil
 import subprocess
 import sys
 from functools import cache
 
 from mlirbugs.core.errors import MlirbugsError
-from mlirbugs.core.files import replacing_folder
-from mlirbugs.core.folders import cache_folder
+from mlirbugs.validate.running.programs import from_conda_forge
 from mlirbugs.validate.running.sandbox_view import SCRATCH, system_mounts
-
-log = logging.getLogger(__name__)
 
 ISOLATION = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--hostname", "sandbox")
 WAY_OUT = (
@@ -34,7 +30,7 @@ def find_bubblewrap() -> str:
         return own
     # Only a missing or an old bubblewrap is worth replacing: another copy meets the same kernel.
     if not own or "Unknown option" in complaint:
-        own = _from_conda_forge()
+        own = from_conda_forge("bubblewrap", "bwrap")
         if not (complaint := _complaint(own)):
             return own
     raise MlirbugsError(f"no sandbox works here ({complaint}).\n{WAY_OUT}")
@@ -45,17 +41,3 @@ def _complaint(bubblewrap: str) -> str:
     arguments = [*ISOLATION, *system_mounts(), *scratch_mounts(1 << 20), "--ro-bind", true, "/true", "/true"]
     done = subprocess.run([bubblewrap, *arguments], capture_output=True, errors="replace")
     return (done.stderr.strip() or f"exit {done.returncode}") if done.returncode else ""
-
-
-def _from_conda_forge() -> str:
-    from mlirbugs.validate.toolchains.shelf import locked
-
-    prefix = cache_folder() / "bubblewrap"
-    with locked("bubblewrap"):
-        if not prefix.exists():
-            from mlirbugs.validate.toolchains.conda import install_packages, solve_packages
-
-            log.info("installing bubblewrap from conda-forge")
-            with replacing_folder(prefix) as staging:
-                install_packages(solve_packages("bubblewrap"), staging)
-    return str(prefix / "bin" / "bwrap")

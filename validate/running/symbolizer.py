@@ -1,13 +1,16 @@
 """Names the frames of our own runs, through one resident llvm-symbolizer."""
 
-import logging
+import os
 import re
+import shutil
 import subprocess
 import threading
 from collections.abc import Mapping
 from itertools import takewhile
+from pathlib import Path
 
-log = logging.getLogger(__name__)
+from mlirbugs.core.errors import MlirbugsError
+from mlirbugs.validate.running.programs import from_conda_forge
 
 # LLVM prints at most 256 frames; a program can print what it likes.
 MAX_FRAMES = 512
@@ -16,15 +19,32 @@ _UNNAMED = re.compile(r"^ *#(\d+) 0x[0-9a-f]+ +\((/[^\n]*?)\+(0x[0-9a-f]{1,16})\
 Name = tuple[str, str]  # a function and its place
 
 
+def find_symbolizer() -> str:
+    """For a toolchain that has none. Any release's will do, and without names a fifth of all crashes look new."""
+    if plain := shutil.which("llvm-symbolizer"):
+        return plain
+    # Debian and Ubuntu install `llvm-symbolizer-18`, and the plain name only with a further package.
+    versioned = {
+        int(version): str(path)
+        for folder in reversed(os.get_exec_path())
+        for path in Path(folder).glob("llvm-symbolizer-*")
+        if (version := path.name.rpartition("-")[2]).isdecimal() and shutil.which(path)
+    }
+    if versioned:
+        return versioned[max(versioned)]
+    try:
+        return from_conda_forge("llvm-tools", "llvm-symbolizer")
+    except MlirbugsError as error:
+        raise MlirbugsError(f"crashes cannot be compared without llvm-symbolizer; put one on PATH ({error})") from error
+
+
 class Symbolizer:
-    def __init__(self, program: str | None, modules: Mapping[str, str]) -> None:
+    def __init__(self, program: str, modules: Mapping[str, str]) -> None:
         """Only `modules`, from the path in a trace to the file, are ever opened."""
         self._program, self._modules = program, modules
         self._names: dict[tuple[str, str], list[Name]] = {}
         self._process: subprocess.Popen[str] | None = None
         self._lock = threading.Lock()
-        if not self._program:
-            log.warning("this toolchain has no llvm-symbolizer, so crashes are compared by their messages alone")
 
     def close(self) -> None:
         if self._process:
@@ -38,8 +58,8 @@ class Symbolizer:
         addresses = [(module, offset) for _, module, offset in _UNNAMED.findall(log_text)[:MAX_FRAMES]]
         with self._lock:
             for address in addresses:
-                if self._program and address not in self._names and address[0] in self._modules:
-                    self._names[address] = self._ask(self._program, *address)
+                if address not in self._names and address[0] in self._modules:
+                    self._names[address] = self._ask(*address)
         index = 0
 
         def named(match: re.Match[str]) -> str:
@@ -56,11 +76,11 @@ class Symbolizer:
 
         return _UNNAMED.sub(named, log_text)
 
-    def _ask(self, program: str, module: str, offset: str) -> list[Name]:
+    def _ask(self, module: str, offset: str) -> list[Name]:
         if self._process is None or self._process.poll() is not None:
             # The empty environment keeps it from asking a debuginfod server.
             self._process = subprocess.Popen(
-                [program, "--functions=linkage", "--inlining", "--demangle", "--basenames"],
+                [self._program, "--functions=linkage", "--inlining", "--demangle", "--basenames"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
