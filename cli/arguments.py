@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from importlib import import_module
 
 EXAMPLE = """examples:
-  mlirbugs run github --llvm 21      scrape, validate and build the dataset
-  mlirbugs show 107806               one issue, with its verdicts
-  mlirbugs match crash.log           is this crash already reported?"""
+  mlirbugs run github --llvm 21               scrape, validate and build the dataset
+  mlirbugs list --status fixed --state open   which issues can be closed?
+  mlirbugs show 107806                        one issue, with its verdicts
+  mlirbugs match crash.log                    is this crash already reported?"""
 
 # Each with its file in `commands/`, and its purpose.
 COMMANDS = {
@@ -15,7 +16,8 @@ COMMANDS = {
     "scrape": ("storing", "add reports to the store"),
     "build": ("storing", "write the dataset from the store"),
     "validate": ("storing", "run the reproducers, then build"),
-    "show": ("showing", "one issue as parsed, with its verdicts"),
+    "list": ("issue_list", "the issues that pass some filters, with their status"),
+    "show": ("showing", "one issue as parsed, with its status and verdicts"),
     "repro": ("rerunning", "run one reproducer, and print its command and output"),
     "diff": ("comparing", "what was fixed, regressed or went stale between two validated toolchains"),
     "bisect": ("rerunning", "the first toolchain on which an issue's verdict changes"),
@@ -54,6 +56,8 @@ def make_parser(argv: Sequence[str]) -> ArgumentParser:
             add("--data", metavar="DIR", help="the data folder (default: $MLIRBUGS_DATA, or ./mlirbugs-data)")
             add("--json", action="store_true", help="print the result as JSON")
             add("--quiet", "-q", action="store_true", help="log only warnings and errors")
-            define = getattr(import_module(f"mlirbugs.cli.commands.{file}"), name.replace(" ", "_"))
+            define = getattr(
+                import_module(f"mlirbugs.cli.commands.{file}"), "list_" if name == "list" else name.replace(" ", "_")
+            )
             command.set_defaults(action=define(command))
     return parser

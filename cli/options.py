@@ -85,6 +85,9 @@ def add_validating(parser: ArgumentParser, required: bool) -> None:
 
 def add_filters(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("filters", argument_default=SUPPRESS).add_argument
+    add("--status", dest="statuses", action="append", metavar="S", help="live, fixed, unknown or unconfirmed")
+    add("--state", dest="states", action="append", metavar="S", help="open or closed")
+    add("--issue", dest="issues", action="append", metavar="N", help="this issue; may be repeated")
     add("--verdict", dest="verdicts", action="append", metavar="VERDICT", help="with this verdict; may be repeated")
     add("--llvm", metavar="SPEC", help="the verdict is on this toolchain (default: on any)")
     add("--dialect", dest="dialects", action="append", metavar="NAME", help="using this dialect; may be repeated")

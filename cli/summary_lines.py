@@ -10,6 +10,12 @@ LISTED_CHANGES, LISTED_ISSUES, LISTED_BUILDS = 20, 25, 6
 
 def summary_lines(result: Summary) -> list[str]:
     lines = []
+    if result.statuses:
+        lines.append(f"Status: {', '.join(f'{count} {status}' for status, count in result.statuses.items())}.")
+    if result.outdated_verdicts:
+        lines.append(
+            f"Outdated verdicts: {result.outdated_verdicts}; each stays until you validate on its build again."
+        )
     if result.new_issues or result.updated_issues or not (result.dataset or result.planned is not None):
         lines.append(f"Issues: {len(result.new_issues)} new, {result.updated_issues} updated.")
     if result.dataset:
@@ -38,8 +44,15 @@ def _verdict_tables(result: Summary) -> list[str]:
     builds, lines = result.toolchains, []
     issues = dict.fromkeys(name for each in builds for name in each.issues)
     if len(issues) <= LISTED_ISSUES and len(builds) <= LISTED_BUILDS:
-        rows = [[name.removeprefix(DEFAULT_REPO), *(each.issues.get(name) for each in builds)] for name in issues]
-        lines += [*table([["Issue", *(each.label for each in builds)], *rows]), ""]
+        rows = [
+            [
+                name.removeprefix(DEFAULT_REPO),
+                result.issue_statuses.get(name),
+                *(each.issues.get(name) for each in builds),
+            ]
+            for name in issues
+        ]
+        lines += [*table([["Issue", "Status", *(each.label for each in builds)], *rows]), ""]
     verdicts = [verdict for verdict in Verdict if any(verdict in each.verdicts for each in builds)]
     counts = [
         [each.label, *(each.verdicts.get(verdict, 0) for verdict in verdicts), each.runs_started] for each in builds
@@ -49,4 +62,7 @@ def _verdict_tables(result: Summary) -> list[str]:
         lines.append("A build without assertions cannot show assertion bugs; `--llvm nightly` or a commit has them.")
     if any(Verdict.UNSUPPORTED in each.verdicts and not each.toolchain.test_passes for each in builds):
         lines.append("Reports that use test passes need a build that has them, such as `--llvm main`.")
-    return [*lines, "`mlirbugs show N` gives the evidence, and the dataset's index.html has all of it."]
+    return [
+        *lines,
+        "`mlirbugs list` and `mlirbugs show N` give the details, and the dataset's index.html has all of them.",
+    ]

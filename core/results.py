@@ -57,6 +57,7 @@ class Toolchain(Struct, frozen=True):
     sanitizers: tuple[str, ...] = ()
     committed_at: str | None = None
     test_flags: tuple[str, ...] | None = None  # without test passes: the few `test-` flags that it does have
+    optimized: bool = True
 
     @property
     def label(self) -> str:

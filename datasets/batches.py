@@ -11,9 +11,8 @@ from mlirbugs.core.store.observed import stored_toolchains
 from mlirbugs.core.store.parsed import digests, issue_of
 from mlirbugs.core.store.received import report_sizes
 from mlirbugs.datasets.rows import Entry
-from mlirbugs.triage.clusters import find_clusters
+from mlirbugs.triage.cluster_cache import duplicates
 from mlirbugs.triage.dossier import Dossier, all_dossiers
-from mlirbugs.triage.evidence import all_evidence
 
 # A batch is held in memory at once: about this many issues, or fewer where they are large.
 USUAL_ISSUES, MAX_BYTES = 250, 24 << 20
@@ -28,17 +27,18 @@ class Batch(Struct, frozen=True):
 
 
 def batches(store: Store) -> Iterator[Batch]:
-    clusters, issue_digests, sizes = find_clusters(all_evidence(store)), digests(store), report_sizes(store)
+    clusters, issue_digests, sizes = duplicates(store), digests(store), report_sizes(store)
     builds = list(stored_toolchains(store))
     members: list[tuple[Dossier, int]] = []
     parts: list[str | bytes] = []
     size = 0
     for dossier in all_dossiers(store):
         key = dossier.key
-        members.append((dossier, clusters[key]))
+        cluster = min(clusters.get(key, [key[1]]))
+        members.append((dossier, cluster))
         parts += [
             issue_digests[key],
-            msgpack.encode([key, dossier.validations, dossier.reductions, dossier.fixes, clusters[key]]),
+            msgpack.encode([key, dossier.validations, dossier.reductions, dossier.fixes, cluster]),
         ]
         size += sizes[key] + len(parts[-1])
         # An issue's own number decides where a batch ends, so a new issue leaves the other batches as they were.

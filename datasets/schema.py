@@ -99,7 +99,7 @@ REPRODUCERS = (
         "origin",
         TEXT,
         "item.origin",
-        "body, comment, link, override, or dump (the crash dump's own flags).",
+        "body, comment, link, override, fix (the fix's own test), or dump (the crash dump's own flags).",
         exact=True,
     ),
     Column("tool", TEXT, "item.tool", "The first program's base name.", exact=True),

@@ -1,25 +1,27 @@
-"""Which reproducer of which issues an export takes."""
+"""Which issues a list or an export takes, and which reproducer of each."""
 
+import logging
 import re
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from mlirbugs.core.errors import UsageError
 from mlirbugs.core.findings import Failure, Reproducer
 from mlirbugs.core.reports import DEFAULT_REPO, Key, merge_reports
-from mlirbugs.core.results import Validation, Verdict
+from mlirbugs.core.results import Status, Validation, Verdict
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.observed import stored_toolchains
-from mlirbugs.core.store.parsed import all_findings
+from mlirbugs.core.store.parsed import all_findings, find_key, findings_of
 from mlirbugs.core.store.received import reports_of
 from mlirbugs.core.values import Options
 from mlirbugs.scrape.github_json import timestamp
 from mlirbugs.scrape.sources import parse_date
-from mlirbugs.syntax.command import Command
+from mlirbugs.syntax.command import Case, Command
+from mlirbugs.triage.dossier import Dossier, dossier_of
 from mlirbugs.triage.toolchain_names import validated_toolchain
-from mlirbugs.validate.verdicts import deciding, validations_of
+
+log = logging.getLogger(__name__)
 
 
 class Selection(Options, frozen=True):
@@ -31,62 +33,95 @@ class Selection(Options, frozen=True):
     passes: Sequence[str] = ()
     since: str | None = None
     until: str | None = None
+    issues: Sequence[int | str] = ()
+    statuses: Sequence[str] = ()
+    states: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if unknown := set(self.verdicts) - set(Verdict):
-            raise UsageError(f"{unknown.pop()!r} is no verdict; they are {', '.join(Verdict)}")
+        choices: dict[str, list[str]] = {"verdict": list(Verdict), "status": list(Status), "state": ["open", "closed"]}
+        for (name, known), given in zip(choices.items(), (self.verdicts, self.statuses, self.states), strict=True):
+            if unknown := [each for each in given if each not in known]:
+                raise UsageError(f"{unknown[0]!r} is no {name}; they are {', '.join(known)}")
 
 
 class Selected(Struct, frozen=True):
-    name: str
-    key: Key
+    dossier: Dossier
     reproducer: Reproducer
-    failure: Failure | None
+    case: Case  # as it ran, where a verdict chose it
     ported_by: tuple[str, ...]
 
     @property
-    def text(self) -> str:
-        return self.reproducer.input or ""
+    def name(self) -> str:
+        return file_stem(self.dossier.key)
+
+    @property
+    def failure(self) -> Failure | None:
+        return self.reproducer.failure or self.dossier.findings.failure
+
+
+def file_stem(key: Key) -> str:
+    prefix = "" if key[0] == DEFAULT_REPO else re.sub(r"[^A-Za-z0-9]+", "-", key[0]).strip("-") + "-"
+    return f"{prefix}{key[1]}"
+
+
+def selected_issues(store: Store, selection: Selection) -> Iterator[Dossier]:
+    return (dossier for dossier, _ in _with_runs(store, selection))
 
 
 def selected_cases(store: Store, selection: Selection) -> Iterator[Selected]:
-    toolchain = selection.llvm and validated_toolchain(store, selection.llvm)
-    newest_first = [toolchain.toolchain_id] if toolchain else list(reversed(stored_toolchains(store)))
+    for dossier, runs in _with_runs(store, selection):
+        runnable = {each.reproducer_id: each for each in dossier.findings.reproducers if each.input and each.tool}
+        if not runs:
+            yield from [Selected(dossier, each, Case(each.pipe, each.input or ""), ()) for each in runnable.values()][
+                :1
+            ]
+        elif fitting := [run for run in runs if run.reproducer_id in runnable]:
+            run = min(fitting, key=lambda each: bool(each.ported_by))
+            reproducer = runnable[run.reproducer_id]
+            yield Selected(dossier, reproducer, case_as_run(reproducer, run), run.ported_by)
+
+
+def case_as_run(reproducer: Reproducer, run: Validation) -> Case:
+    """A verdict that was reached by porting, or before an edit, says nothing about the input as it is reported now."""
+    is_rewritten = run.ported_by or run.run_reproducer_id
+    command = Command.of_line(run.run_command) if is_rewritten and run.run_command else reproducer.pipe
+    return Case(command, run.ported_input or run.run_input or reproducer.input or "")
+
+
+def _with_runs(store: Store, selection: Selection) -> Iterator[tuple[Dossier, list[Validation]]]:
+    """Each with the verdicts that `--verdict` or `--llvm` asks for, on the newest build first."""
+    toolchains = stored_toolchains(store)
+    builds = [validated_toolchain(store, selection.llvm).toolchain_id] if selection.llvm else list(reversed(toolchains))
     since = selection.since and timestamp(parse_date(selection.since, "--since"))
     until = selection.until and timestamp(parse_date(selection.until, "--until"))
-    passes = {name.lstrip("-") for name in selection.passes}
-    for key, findings in all_findings(store):
-        if (selection.dialects and set(selection.dialects).isdisjoint(findings.dialects)) or (
-            passes and passes.isdisjoint(findings.passes)
-        ):
+    passes = [name.lstrip("-") for name in selection.passes]
+    keys = sorted({find_key(store, issue) for issue in selection.issues})
+    undated = 0
+    for key, findings in [(key, findings_of(store, key)) for key in keys] or all_findings(store):
+        if not (_fits(selection.dialects, *findings.dialects) and _fits(passes, *findings.passes)):
             continue
-        if since or until:
-            created = merge_reports(reports_of(store, key)).created_at
-            if not created or (since and created < since) or (until and created >= until):
+        dossier = dossier_of(store, key, findings, toolchains)
+        asks_for_runs = bool(selection.verdicts or selection.llvm)
+        runs = [
+            run
+            for run in map(dossier.deciding.get, builds * asks_for_runs)
+            if run and _fits(selection.verdicts, run.verdict)
+        ]
+        if (asks_for_runs and not runs) or not _fits(selection.statuses, dossier.standing.status):
+            continue
+        if since or until or selection.states:
+            report = merge_reports(reports_of(store, key))
+            created = report.created_at
+            if not _fits(selection.states, report.state):
                 continue
-        runnable = {each.reproducer_id: each for each in findings.reproducers if each.input and each.tool}
-        reproducer = next(iter(runnable.values()), None)
-        rules: tuple[str, ...] = ()
-        if selection.verdicts or toolchain:
-            verdicts = deciding(validations_of(store, key, findings))
-            fitting = [
-                each
-                for each in map(verdicts.get, newest_first)
-                if each and each.reproducer_id in runnable and each.verdict in (selection.verdicts or list(Verdict))
-            ]
-            if not fitting:
+            if (since or until) and not (created and (since or "") <= created and not (until and created >= until)):
+                undated += not created
                 continue
-            run = min(fitting, key=lambda each: bool(each.ported_by))
-            reproducer, rules = _as_it_ran(runnable[run.reproducer_id], run), run.ported_by
-        if reproducer:
-            prefix = "" if key[0] == DEFAULT_REPO else re.sub(r"[^A-Za-z0-9]+", "-", key[0]).strip("-") + "-"
-            failure = reproducer.failure or findings.failure
-            yield Selected(f"{prefix}{key[1]}", key, reproducer, failure, rules)
+        yield dossier, runs
+    if undated:
+        log.warning("the date filter left out %d issues whose sources give no date", undated)
 
 
-def _as_it_ran(reproducer: Reproducer, run: Validation) -> Reproducer:
-    """A verdict that was reached by porting says nothing about the input as reported."""
-    if run.ported_by and run.run_command:
-        reproducer = reproducer.running(Command.of_line(run.run_command))
-    return replace(reproducer, input=run.ported_input or reproducer.input)
+def _fits(wanted: Sequence[str], *values: str | None) -> bool:
+    return not wanted or any(value in wanted for value in values)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from mlirbugs.core.results import Verdict
+from mlirbugs.core.results import Status, Verdict
 from mlirbugs.datasets.rows import Entry
 
 
@@ -15,6 +15,8 @@ class Totals(Struct):
     with_reproducer: int = 0
     sources: dict[str, int] = {}
     verdicts: dict[tuple[str, Verdict], int] = {}  # by toolchain_id
+    statuses: dict[Status, int] = {}
+    outdated: int = 0  # verdicts, not issues
 
     @staticmethod
     def of_entries(entries: Sequence[Entry]) -> "Totals":
@@ -23,6 +25,8 @@ class Totals(Struct):
             sum(any(each.input for each in issue.findings.reproducers) for issue in issues),
             Counter(f"{issue.report.repo} through {source}" for issue in issues for source in issue.sources),
             Counter((name, run.verdict) for entry in entries for name, run in entry.dossier.deciding.items()),
+            Counter(status for entry in entries if (status := entry.dossier.standing.status)),
+            sum(run.outdated for entry in entries for run in entry.dossier.validations),
         )
 
     @staticmethod
@@ -31,4 +35,6 @@ class Totals(Struct):
             sum(each.with_reproducer for each in parts),
             sum((Counter(each.sources) for each in parts), Counter()),
             sum((Counter(each.verdicts) for each in parts), Counter()),
+            sum((Counter(each.statuses) for each in parts), Counter()),
+            sum(each.outdated for each in parts),
         )

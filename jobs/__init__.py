@@ -8,8 +8,10 @@ from mlirbugs.jobs.show import show
 if TYPE_CHECKING:
     from mlirbugs.datasets.selection import Selection
     from mlirbugs.jobs.batch import build, download, prune, publish, run, scrape, validate
+    from mlirbugs.jobs.exporting import export
+    from mlirbugs.jobs.listing import list_issues
     from mlirbugs.jobs.matching import clusters, match
-    from mlirbugs.jobs.questions import diff, export
+    from mlirbugs.jobs.questions import diff
     from mlirbugs.jobs.single import bisect, repro
     from mlirbugs.jobs.toolchains import install_toolchain, list_toolchains, prune_toolchains, remove_toolchain
     from mlirbugs.jobs.validation import ValidateOptions
@@ -18,7 +20,9 @@ if TYPE_CHECKING:
 _MODULES = {
     "datasets.selection": "Selection",
     "jobs.batch": "build download prune publish run scrape validate",
-    "jobs.questions": "diff export",
+    "jobs.questions": "diff",
+    "jobs.exporting": "export",
+    "jobs.listing": "list_issues",
     "jobs.matching": "clusters match",
     "jobs.checking": "check",
     "jobs.reducing": "reduce",

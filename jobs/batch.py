@@ -4,13 +4,12 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from mlirbugs.core.results import Toolchain
 from mlirbugs.core.store.connection import Store
-from mlirbugs.core.store.observed import forget_toolchains, least_used_toolchains
 from mlirbugs.core.store.received import Saved, report_keys
-from mlirbugs.core.values import Names, at_least, listed
+from mlirbugs.core.values import Names, listed
 from mlirbugs.jobs.access import Data, changing
 from mlirbugs.jobs.building import build_step
+from mlirbugs.jobs.pruning import prune as prune
 from mlirbugs.jobs.sharing import download as download
 from mlirbugs.jobs.sharing import publish as publish
 from mlirbugs.jobs.summary import IssueName, Summary
@@ -63,16 +62,6 @@ def validate(llvm: Names, data: Data = None, options: "ValidateOptions | None" =
         if not (options and options.dry_run):
             build_step(store, summary)
     return summary
-
-
-def prune(keep: int, data: Data = None) -> list[Toolchain]:
-    """Forgets the runs and verdicts of all but the `keep` toolchains validated on most recently, and builds."""
-    keep = at_least(0, "keep", keep)
-    with changing(data) as store:
-        if forgotten := least_used_toolchains(store, keep):
-            forget_toolchains(store, forgotten)
-            build_step(store, Summary())
-    return forgotten
 
 
 def _scrape(store: Store, sources: Names, options: ScrapeOptions | None, summary: Summary) -> None:

@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from msgspec import Struct
 
 from mlirbugs.core.reports import Key
-from mlirbugs.core.results import Toolchain, Verdict
+from mlirbugs.core.results import Status, Toolchain, Verdict, distinct_labels
 from mlirbugs.core.store.connection import Store
-from mlirbugs.core.store.observed import save_summarized_verdicts, summarized_verdicts
-from mlirbugs.core.store.parsed import all_findings
-from mlirbugs.validate.verdicts import deciding, validations_of
+from mlirbugs.core.store.judged import stored_validations
+from mlirbugs.core.store.observed import save_summarized_verdicts, stored_toolchains, summarized_verdicts
+from mlirbugs.triage.dossier import all_dossiers
 
 
 class IssueName(Struct, frozen=True):
@@ -41,16 +41,31 @@ class Summary(Struct):
     rows: dict[str, int] = {}
     issues_with_reproducer: int | None = None
     problems: list[str] = []  # any of these makes the command line exit 1
+    statuses: dict[Status, int] = {}  # counts of the dataset's issues
+    issue_statuses: dict[str, Status] = {}  # after a validation, by OWNER/REPO#NUMBER
+    outdated_verdicts: int = 0
 
 
 def note_verdicts(store: Store, summary: Summary, predecessors: dict[str, str]) -> None:
     """`predecessors` maps a toolchain to the one that its SPEC, such as `nightly`, stood for the last time."""
     current: dict[str, dict[Key, Verdict]] = defaultdict(dict)
-    for key, findings in all_findings(store):
-        for toolchain_id, validation in deciding(validations_of(store, key, findings)).items():
-            current[toolchain_id][key] = validation.verdict
+    faulty: Counter[str] = Counter()
+    for dossier in all_dossiers(store):
+        # An earlier verdict hides a fault from the tables.
+        runs = (
+            stored_validations(store, dossier.key)
+            if any(run.outdated for run in dossier.validations)
+            else dossier.validations
+        )
+        faulty.update({run.toolchain_id for run in runs if run.verdict is Verdict.ERROR})
+        if dossier.standing.status:
+            summary.issue_statuses["{}#{}".format(*dossier.key)] = dossier.standing.status
+        for toolchain_id, validation in dossier.deciding.items():
+            current[toolchain_id][dossier.key] = validation.verdict
+    labels = distinct_labels(list(stored_toolchains(store).values()))
     for each in summary.toolchains:
         toolchain_id = each.toolchain.toolchain_id
+        each.label = labels[toolchain_id]
         now = current[toolchain_id]
         earlier = summarized_verdicts(store, predecessors[toolchain_id]) | summarized_verdicts(store, toolchain_id)
         save_summarized_verdicts(store, toolchain_id, now)
@@ -62,7 +77,7 @@ def note_verdicts(store: Store, summary: Summary, predecessors: dict[str, str]) 
             for key, verdict in now.items()
             if earlier.get(key, verdict) is not verdict
         ]
-        if counts[Verdict.ERROR]:
+        if faults := faulty[toolchain_id]:
             summary.problems.append(
-                f"{each.label}: {counts[Verdict.ERROR]} issues met a fault of ours; see the log, and validate again"
+                f"{each.label}: {faults} issues met a fault of ours; see the log, and validate again"
             )

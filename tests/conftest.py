@@ -16,7 +16,7 @@ from mlirbugs.validate.toolchains.installation import find_mlir_opt
 from mlirbugs.validate.toolchains.specs import BuildOptions, resolve
 
 # No test may reach a real service, through a default or with the developer's token.
-for name in ("API_URL", "ARCHIVE_URL", "LLVM_REPO", "NIGHTLY_URL", "LINKS_URL"):
+for name in ("API_URL", "ARCHIVE_URL", "LLVM_REPO", "NIGHTLY_URL", "LINKS_URL", "PREBUILT_URL"):
     os.environ[f"MLIRBUGS_{name}"] = "http://127.0.0.1:9"
 os.environ["HF_ENDPOINT"] = "http://127.0.0.1:9"
 # `gh` is asked for the API's host, and for loopback it knows only the Enterprise variables.

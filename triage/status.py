@@ -14,6 +14,16 @@ class Standing(Struct, frozen=True):
     last_reproduced_on: str | None = None  # toolchain ids
     fixed_on: str | None = None
 
+    def explained(self, labels: Mapping[str, str]) -> str:
+        witness, fixed = (labels.get(name or "") for name in (self.last_reproduced_on, self.fixed_on))
+        return {
+            Status.LIVE: f"It reproduces on {witness}, and was validated on no newer build.",
+            Status.FIXED: f"It reproduces on {witness}, and is gone on {fixed}.",
+            Status.UNKNOWN: f"It reproduces on {witness}, and no later build can tell.",
+            Status.UNCONFIRMED: "It has not reproduced on any build, so a run without the failure shows no fix.",
+            None: "It has not been run on any build.",
+        }[self.status]
+
 
 def standing_of(
     validations: Sequence[Validation], toolchains: Mapping[str, Toolchain], version: str | None

@@ -17,6 +17,7 @@ def validated_toolchain(store: Store, spec: str) -> Toolchain:
         name = spec
     found = [each for each in stored.values() if name in (each.toolchain_id, each.label)]
     found = found or [each for each in stored.values() if each.is_named(name)]
+    found = [each for each in found if not each.is_of_main] or found  # `22` is the release, not its snapshots
     if not found and os.path.exists(spec):
         from mlirbugs.validate.toolchains.specs import BuildOptions, resolve
 

@@ -1,6 +1,6 @@
 """The verdicts in a store. They are derived from its runs, and derived again when the code or an issue changes."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -8,13 +8,14 @@ from msgspec.structs import replace
 from mlirbugs.core.findings import Findings, Reproducer
 from mlirbugs.core.fingerprint import code_version
 from mlirbugs.core.reports import Key
-from mlirbugs.core.results import Outcome, Settings, Validation, Verdict
+from mlirbugs.core.results import Outcome, Run, Settings, Toolchain, Validation, Verdict
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.judged import (
     current_verdicts,
     judged_reproducers,
     own_validations,
     remember_judged,
+    requests_on,
     save_verdicts,
     stored_validations,
     unjudged_requests,
@@ -34,8 +35,12 @@ def record_verdicts(store: Store, key: Key, toolchain_id: str, new: Sequence[Val
     if not is_replay and all(each.verdict is not Verdict.ERROR for each in new):
         earlier = []
     has_run = {each.reproducer_id for each in earlier if each.outcome is not Outcome.NOT_RUN}
-    new = [each for each in new if each.seconds is not None or each.reproducer_id not in has_run]
-    replaced = {each.reproducer_id for each in new}
+    new = [
+        each
+        for each in new
+        if each.verdict is not Verdict.UNSUPPORTED or each.seconds or each.reproducer_id not in has_run
+    ]
+    replaced = {each.reproducer_id for each in new if each.verdict is not Verdict.ERROR}
     kept = [replace(each, outdated=True) for each in earlier if each.reproducer_id not in replaced]
     save_verdicts(store, key, toolchain_id, judge_version(), [*new, *kept])
 
@@ -44,16 +49,36 @@ def refresh_verdicts(store: Store, only: Key | None = None) -> None:
     """Starts no run: a reproducer that now needs one that was never made keeps its verdict, as outdated."""
     if not (requests := unjudged_requests(store, judge_version(), only)):
         return
+    toolchains = stored_toolchains(store)
+    with store.transaction():
+        for key, toolchain_id, settings in requests:
+            validations = _replayed(
+                store, key, toolchains[toolchain_id], settings, partial(stored_run, store, toolchain_id)
+            )
+            record_verdicts(store, key, toolchain_id, validations, is_replay=True)
+
+
+def runs_behind(store: Store, toolchain: Toolchain) -> set[str]:
+    """The keys of the runs that its verdicts are derived from."""
+    asked: set[str] = set()
+
+    def cache(run_key: str) -> Run | None:
+        asked.add(run_key)
+        return stored_run(store, toolchain.toolchain_id, run_key)
+
+    for key, settings in requests_on(store, toolchain.toolchain_id):
+        _replayed(store, key, toolchain, settings, cache)
+    return asked
+
+
+def _replayed(
+    store: Store, key: Key, toolchain: Toolchain, settings: Settings, cache: Callable[[str], Run | None]
+) -> list[Validation]:
     # Compiling the judge's patterns takes longer than `show` does.
     from mlirbugs.validate.judging.judge import judge_issue
     from mlirbugs.validate.running.runner import Runner
 
-    toolchains = stored_toolchains(store)
-    with store.transaction():
-        for key, toolchain_id, settings in requests:
-            runner = Runner(toolchains[toolchain_id], settings, partial(stored_run, store, toolchain_id))
-            judged = judge_issue(findings_of(store, key), runner)
-            record_verdicts(store, key, toolchain_id, judged.validations, is_replay=True)
+    return judge_issue(findings_of(store, key), Runner(toolchain, settings, cache)).validations
 
 
 def unsettled(store: Store, keys: Sequence[Key], toolchain_id: str, settings: Settings) -> list[Key]:

@@ -6,19 +6,32 @@ from typing import Any
 from msgspec.structs import asdict
 
 import mlirbugs.jobs as jobs
+from mlirbugs.cli.comment import comment_lines
 from mlirbugs.cli.options import Action, add_issue
 from mlirbugs.cli.terminal import evidence_of, indented, issue_name, table
+from mlirbugs.core.fixes import Fix
+from mlirbugs.core.results import Validation
 from mlirbugs.jobs.show import Shown
 
 
 def show(parser: ArgumentParser) -> Action:
     add_issue(parser)
-    return Action(lambda given: jobs.show(given.issue, given.data), _lines, _flat)
+    parser.add_argument("--markdown", action="store_true", help="as a comment to paste into the issue")
+    return Action(
+        lambda given: (jobs.show(given.issue, given.data), given),
+        lambda result: (comment_lines if result[1].markdown else _lines)(result[0]),
+        lambda result: _flat(result[0]),
+    )
 
 
 def _lines(shown: Shown) -> list[str]:
     report, findings, failure = shown.issue.report, shown.issue.findings, shown.issue.findings.failure
+    labels, reduction = shown.labels, shown.reductions[-1] if shown.reductions else None
     facts = {
+        "status": f"{shown.standing.status or 'not validated'}. {shown.standing.explained(labels)}",
+        "duplicates": ", ".join(f"#{number}" for number in shown.duplicates),
+        "guilty pass": reduction and reduction.guilty_pass,
+        "component": reduction and reduction.component,
         "url": report.url,
         "state": report.state and " ".join(filter(None, (report.state, report.state_reason))),
         "author": report.author,
@@ -32,6 +45,7 @@ def _lines(shown: Shown) -> list[str]:
         "passes": ", ".join(findings.passes),
         "dialects": ", ".join(findings.dialects),
         "fix": " ".join(filter(None, (f"#{findings.fix_pr}" if findings.fix_pr else None, findings.fix_commit))),
+        "fixes": ", ".join(map(_fix, shown.fixes)),
         "duplicate of": findings.duplicate_of,
         "no reproducer": findings.no_reproducer_reason,
     }
@@ -39,14 +53,29 @@ def _lines(shown: Shown) -> list[str]:
     for reproducer in findings.reproducers:
         lines += ["", f"Reproducer {reproducer.rank} ({reproducer.origin}): {reproducer.command or ''}"]
         lines += indented(reproducer.input or reproducer.link or "")
-        runs = {each.toolchain_id: each for each in shown.validations if each.reproducer_id == reproducer.reproducer_id}
-        rows = [
-            (build.label, runs[name].verdict, evidence_of(runs[name]))
-            for name, build in shown.toolchains.items()
-            if name in runs
-        ]
-        lines += ["", *table(rows, "  ")] if rows else []
+        lines += _verdict_rows(
+            [run for run in shown.validations if run.reproducer_id == reproducer.reproducer_id], labels
+        )
+    current = {each.reproducer_id for each in findings.reproducers}
+    if former := [run for run in shown.validations if run.reproducer_id not in current]:
+        lines += ["", "Reproducers that the report no longer gives:", *_verdict_rows(former, labels)]
+    if reduction:
+        lines += ["", f"Reduced on {labels[reduction.toolchain_id]}: {reduction.command}", *indented(reduction.input)]
     return lines
+
+
+def _fix(fix: Fix) -> str:
+    return fix.commit[:12] + (" (reverted)" if fix.reverted_by else " (verified)" if fix.verified else "")
+
+
+def _verdict_rows(runs: list[Validation], labels: dict[str, str]) -> list[str]:
+    rows = [
+        (label, run.verdict + " (outdated)" * run.outdated, evidence_of(run))
+        for name, label in labels.items()
+        for run in runs
+        if run.toolchain_id == name
+    ]
+    return ["", *table(rows, "  ")] if rows else []
 
 
 def _flat(result: Shown) -> dict[str, Any]:
@@ -61,6 +90,14 @@ def _flat(result: Shown) -> dict[str, Any]:
         report
         | asdict(issue.findings)
         | {
+            **asdict(result.standing),
+            "duplicates": result.duplicates,
+            "guilty_pass": result.reductions[-1].guilty_pass if result.reductions else None,
+            "component": result.reductions[-1].component if result.reductions else None,
+            "reductions": result.reductions,
+            "fixes": result.fixes,
+            "comments": issue.report.comments
+            and [asdict(each) | {"is_bot": each.is_bot} for each in issue.report.comments],
             "sources": issue.sources,
             "failure_kind": failure and failure.kind,
             "failure_message": failure and failure.message,

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 import mlirbugs.jobs as jobs
 from mlirbugs.cli.options import Action, add_llvm_repo, add_scraping, add_validating, options_of
 from mlirbugs.cli.summary_lines import summary_lines
-from mlirbugs.cli.terminal import removed_lines
 from mlirbugs.core.errors import UsageError
+from mlirbugs.jobs.pruning import Pruned
 from mlirbugs.jobs.summary import Summary
 
 
@@ -43,4 +43,18 @@ def validate(parser: ArgumentParser) -> Action:
 
 def prune(parser: ArgumentParser) -> Action:
     parser.add_argument("--keep", type=int, required=True, metavar="N", help="keep the N validated on most recently")
-    return Action(lambda given: [each.label for each in jobs.prune(given.keep, given.data)], removed_lines)
+    parser.add_argument("--dry-run", action="store_true", help="say what would go, and change nothing")
+    return Action(
+        lambda given: (jobs.prune(given.keep, given.data, given.dry_run), given.dry_run),
+        lambda result: _pruned_lines(*result),
+        lambda result: [each.label for each in result[0]],
+    )
+
+
+def _pruned_lines(pruned: list[Pruned], is_dry: bool) -> list[str]:
+    verb = "Would remove" if is_dry else "Removed"
+    return [
+        f"{verb} {each.label}"
+        + (f", but for {each.issues_kept} issues whose status rests on it." if each.issues_kept else ".")
+        for each in pruned
+    ] or ["Nothing to remove."]

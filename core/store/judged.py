@@ -34,6 +34,13 @@ def unjudged_requests(store: Store, judge: str, only: Key | None) -> list[tuple[
     return [((repo, number), build, msgpack.decode(settings, type=Settings)) for repo, number, build, settings in rows]
 
 
+def requests_on(store: Store, toolchain_id: str) -> list[tuple[Key, Settings]]:
+    query = """SELECT repo, number, settings FROM requests JOIN parsed USING (repo, number)
+               WHERE digest IS NOT NULL AND toolchain_id = ?"""
+    rows = store.execute(query, (toolchain_id,))
+    return [((repo, number), msgpack.decode(settings, type=Settings)) for repo, number, settings in rows]
+
+
 def current_verdicts(
     store: Store, toolchain_id: str, settings: Settings, judge: str
 ) -> Iterator[tuple[Key, Findings, list[Validation]]]:

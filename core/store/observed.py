@@ -1,7 +1,7 @@
 """The store's toolchains and runs, and which issues were asked to be validated on what."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 from msgspec import msgpack
 
@@ -52,15 +52,37 @@ def summarized_verdicts(store: Store, toolchain_id: str) -> dict[Key, Verdict]:
     return stored_state(store, _summary_name(toolchain_id), dict[Key, Verdict]) or {}
 
 
-def least_used_toolchains(store: Store, keep: int) -> list[Toolchain]:
-    rows = store.execute("SELECT toolchain FROM toolchains ORDER BY used_at DESC LIMIT -1 OFFSET ?", (keep,))
-    return [msgpack.decode(row, type=Toolchain) for (row,) in rows]
+def toolchains_by_use(store: Store) -> list[Toolchain]:
+    """Those validated on here go before downloaded ones; then the most recently used, or the newest."""
+    query = "SELECT toolchain, used_at * (toolchain_id IN (SELECT toolchain_id FROM requests)) FROM toolchains"
+    rows = [(msgpack.decode(row, type=Toolchain), used_at) for row, used_at in store.execute(query)]
+    return [toolchain for toolchain, _ in sorted(rows, key=lambda row: (row[1], row[0].age), reverse=True)]
 
 
-def forget_toolchains(store: Store, toolchains: Iterable[Toolchain]) -> None:
-    with store.transaction():
-        for toolchain in toolchains:
-            for table in ("runs", "requests", "verdicts", "downloaded_verdicts", "reductions", "toolchains"):
-                store.execute(f"DELETE FROM {table} WHERE toolchain_id = ?", (toolchain.toolchain_id,))
-            store.execute("DELETE FROM state WHERE name = ?", (_summary_name(toolchain.toolchain_id),))
+def forget_toolchain(store: Store, toolchain_id: str, spared: Collection[Key]) -> None:
+    """The verdicts of the `spared` issues stay. Runs are shared between issues, so `forget_runs` takes those."""
+    for table in ("requests", "verdicts", "downloaded_verdicts", "reductions"):
+        keys = store.execute(f"SELECT repo, number FROM {table} WHERE toolchain_id = ?", (toolchain_id,)).fetchall()
+        for key in set(keys).difference(spared):
+            store.execute(
+                f"DELETE FROM {table} WHERE repo = ? AND number = ? AND toolchain_id = ?", (*key, toolchain_id)
+            )
+    store.execute("DELETE FROM state WHERE name = ?", (_summary_name(toolchain_id),))
+    if not spared:
+        store.execute("DELETE FROM toolchains WHERE toolchain_id = ?", (toolchain_id,))
+
+
+def forget_runs(store: Store, toolchain_id: str, spared: Collection[str]) -> None:
+    for (key,) in store.execute("SELECT run_key FROM runs WHERE toolchain_id = ?", (toolchain_id,)).fetchall():
+        if key not in spared:
+            store.execute("DELETE FROM runs WHERE toolchain_id = ? AND run_key = ?", (toolchain_id, key))
+
+
+def vacuum(store: Store) -> None:
     store.execute("VACUUM")
+
+
+def change_mark(store: Store) -> str:
+    """Differs once an issue, a verdict or a reduction has been written or removed."""
+    tables = ("reports", "parsed", "verdicts", "downloaded_verdicts", "reductions")
+    return str([store.value(f"SELECT {what} FROM {table}") for table in tables for what in ("count(*)", "max(rowid)")])

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 SECONDS = 60
@@ -11,7 +12,9 @@ NOTHING_TESTED = re.compile(Path(__file__).with_name("nothing-tested.regex").rea
 
 forbidden, *command = sys.argv[1:]
 try:
-    done = subprocess.run(command, stderr=subprocess.PIPE, timeout=SECONDS)
+    # In an empty folder, so that the input can name no file of yours.
+    with tempfile.TemporaryDirectory() as scratch:
+        done = subprocess.run(command, stderr=subprocess.PIPE, timeout=SECONDS, cwd=tempfile.mkdtemp(dir=scratch))
 except FileNotFoundError:
     sys.exit(f"{command[0]} was not found; give lit its folder with --param tools=FOLDER")
 except subprocess.TimeoutExpired:

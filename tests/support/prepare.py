@@ -23,6 +23,7 @@ PROGRAMS = {
     "git": "git",
     "ninja": "ninja",
     "npm": "nodejs",
+    "zstd": "zstd",
 }
 
 

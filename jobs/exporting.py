@@ -1,0 +1,55 @@
+"""`export`."""
+
+import os
+from collections.abc import Iterable
+from itertools import compress
+from pathlib import Path
+
+from mlirbugs.core.errors import UsageError
+from mlirbugs.core.results import Outcome, Settings
+from mlirbugs.core.values import checked
+from mlirbugs.datasets.exports.case_files import export_files, export_seeds
+from mlirbugs.datasets.exports.folder import Exported
+from mlirbugs.datasets.exports.lit_suite import export_lit
+from mlirbugs.datasets.selection import Selected, Selection, selected_cases
+from mlirbugs.jobs.access import Data, reading
+from mlirbugs.syntax.command import Case, Command
+
+_WRITERS = {"files": export_files, "seeds": export_seeds, "lit": export_lit}
+
+
+def export(
+    form: str, folder: str | Path, data: Data = None, selection: Selection | None = None, accepted: bool = False
+) -> Exported:
+    """`form` is `files`, `seeds` (flat, for fuzzers) or `lit`. `accepted` asks the selection's build first."""
+    if form not in list(_WRITERS):
+        raise UsageError(f"{form!r} is no form of export; they are {', '.join(_WRITERS)}")
+    selection, target = selection or Selection(), Path(checked("folder", folder, str))
+    if accepted and not selection.llvm:
+        raise UsageError("--accepted goes with --llvm, which names the build")
+    with reading(data) as store:
+        cases: Iterable[Selected] = selected_cases(store, selection)
+        refused = 0
+        if accepted and selection.llvm:
+            cases, refused = _accepted(list(cases), selection.llvm)
+        result = _WRITERS[form](cases, target)
+    result.refused = refused
+    return result
+
+
+def _accepted(cases: list[Selected], spec: str) -> tuple[list[Selected], int]:
+    # The sandbox and the toolchains take a while to import, and the other exports run nothing.
+    from mlirbugs.validate.running.runner import open_runner
+    from mlirbugs.validate.toolchains.specs import BuildOptions, resolve
+
+    def is_accepted(each: Selected) -> bool:
+        """With no flags, as a fuzzer would give it."""
+        reading = each.case.command.reading_only
+        if not (reading and reading.first.tool in runner.toolchain.tools):
+            return False
+        case = Case(Command.of([reading.first.tool]), each.case.input)
+        return runner.fork().observe(case).outcome is Outcome.CLEAN
+
+    with open_runner(resolve(spec, BuildOptions()), Settings(), len(os.sched_getaffinity(0))) as runner:
+        kept = list(compress(cases, list(runner.map(is_accepted, cases))))
+    return kept, len(cases) - len(kept)
