@@ -10,6 +10,7 @@ from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.judged import stored_validations
 from mlirbugs.core.store.observed import save_summarized_verdicts, stored_toolchains, summarized_verdicts
 from mlirbugs.triage.dossier import all_dossiers
+from mlirbugs.validate.verdicts import refresh_verdicts
 
 
 class IssueName(Struct, frozen=True):
@@ -48,6 +49,7 @@ class Summary(Struct):
 
 def note_verdicts(store: Store, summary: Summary, predecessors: dict[str, str]) -> None:
     """`predecessors` maps a toolchain to the one that its SPEC, such as `nightly`, stood for the last time."""
+    refresh_verdicts(store)  # a new witness bears on the other builds
     current: dict[str, dict[Key, Verdict]] = defaultdict(dict)
     faulty: Counter[str] = Counter()
     for dossier in all_dossiers(store):

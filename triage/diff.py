@@ -46,7 +46,13 @@ def diff_toolchains(store: Store, before: Toolchain, after: Toolchain) -> Diff:
         diff.compared += old is not None
         report, standing = merge_reports(reports_of(store, dossier.key)), dossier.standing
         change = Change(
-            *dossier.key, report.title, report.state, old.verdict if old else None, new.verdict, new.evidence, standing.status
+            *dossier.key,
+            report.title,
+            report.state,
+            old.verdict if old else None,
+            new.verdict,
+            new.evidence,
+            standing.status,
         )
         if old and old.verdict is not new.verdict:
             _list_for(diff, old, new, dossier, after).append(change)

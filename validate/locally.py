@@ -9,11 +9,10 @@ from mlirbugs.core.reports import Key
 from mlirbugs.core.results import Run, Settings, Toolchain
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.observed import save_request, save_runs, save_toolchain, stored_run
-from mlirbugs.core.store.parsed import findings_of
 from mlirbugs.validate.judging.judge import Judged, judge_issue
 from mlirbugs.validate.running.runner import open_runner
 from mlirbugs.validate.toolchains.installation import Installation
-from mlirbugs.validate.verdicts import record_verdicts, unsettled
+from mlirbugs.validate.verdicts import record_verdicts, to_judge, unsettled
 
 
 class Done(NamedTuple):
@@ -41,8 +40,8 @@ def validate_locally(
 
     def validate(key: Key) -> None:
         with store_lock:
-            findings = findings_of(store, key)
-        judged = judge_issue(findings, runner)
+            findings, witnesses = to_judge(store, key, toolchain.toolchain_id)
+        judged = judge_issue(findings, runner, witnesses)
         if not runner.is_cancelled:
             with store_lock:
                 save_judged(store, key, toolchain.toolchain_id, settings, judged)

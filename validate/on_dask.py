@@ -12,12 +12,12 @@ from mlirbugs.core.reports import Key
 from mlirbugs.core.results import Settings, Toolchain
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.observed import save_toolchain, stored_run, stored_toolchains
-from mlirbugs.core.store.parsed import findings_of
 from mlirbugs.validate.judging.judge import Judged, judge_issue
+from mlirbugs.validate.judging.witnesses import Witnesses
 from mlirbugs.validate.locally import Done, save_judged
 from mlirbugs.validate.running.runner import Runner, open_runner
 from mlirbugs.validate.toolchains.specs import BuildOptions, names_a_commit, resolve
-from mlirbugs.validate.verdicts import judge_version, unsettled
+from mlirbugs.validate.verdicts import judge_version, to_judge, unsettled
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -26,18 +26,20 @@ log = logging.getLogger(__name__)
 
 ISSUES_A_TASK = 16
 
+Task = tuple[Findings, Witnesses]
+
 
 def _identify(spec: str, options: BuildOptions) -> Toolchain:
     return resolve(spec, options).toolchain
 
 
 def _work(
-    version: str, spec: str, options: BuildOptions, settings: Settings, jobs: int, issues: dict[Key, Findings]
+    version: str, spec: str, options: BuildOptions, settings: Settings, jobs: int, issues: dict[Key, Task]
 ) -> tuple[Toolchain, dict[Key, Judged], int]:
     if version != judge_version():
         raise MlirbugsError("a worker has another version of mlirbugs; install the same one on every machine")
     with open_runner(resolve(spec, options), settings, jobs) as runner:
-        judged = list(runner.map(partial(judge_issue, runner=runner), issues.values()))
+        judged = list(runner.map(lambda task: judge_issue(task[0], runner, task[1]), issues.values()))
     return runner.toolchain, dict(zip(issues, judged, strict=True)), runner.runs_started
 
 
@@ -65,9 +67,11 @@ def validate_on_dask(
                 yield spec, error
                 continue
             pending = [
-                (key, findings)
+                (key, task)
                 for key in (unsettled(store, keys, known.toolchain_id, settings) if known else keys)
-                if not _is_cached(store, key, findings := findings_of(store, key), known, settings)
+                if not _is_cached(
+                    store, key, task := to_judge(store, key, known.toolchain_id if known else ""), known, settings
+                )
             ]
             if known:
                 save_toolchain(store, known)
@@ -113,10 +117,13 @@ def _stored_build(store: Store, commit: str, options: BuildOptions) -> Toolchain
     )
 
 
-def _is_cached(store: Store, key: Key, findings: Findings, toolchain: Toolchain | None, settings: Settings) -> bool:
+def _is_cached(store: Store, key: Key, task: Task, toolchain: Toolchain | None, settings: Settings) -> bool:
     if toolchain is None:
         return False
-    judged = judge_issue(findings, Runner(toolchain, settings, partial(stored_run, store, toolchain.toolchain_id)))
+    findings, witnesses = task
+    judged = judge_issue(
+        findings, Runner(toolchain, settings, partial(stored_run, store, toolchain.toolchain_id)), witnesses
+    )
     if len(judged.validations) < len(findings.reproducers):
         return False
     save_judged(store, key, toolchain.toolchain_id, settings, judged)

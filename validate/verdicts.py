@@ -18,20 +18,28 @@ from mlirbugs.core.store.judged import (
     requests_on,
     save_verdicts,
     stored_validations,
+    unjudge_elsewhere,
     unjudged_requests,
 )
 from mlirbugs.core.store.observed import stored_run, stored_toolchains
 from mlirbugs.core.store.parsed import findings_of
+from mlirbugs.validate.judging.witnesses import Witnesses, witnesses_in
 
 
 def judge_version() -> str:
     return code_version("syntax", "core", "parse", "validate/running", "validate/porting", "validate/judging")
 
 
+def to_judge(store: Store, key: Key, toolchain_id: str) -> tuple[Findings, Witnesses]:
+    return findings_of(store, key), witnesses_in(stored_validations(store, key), toolchain_id)
+
+
 def record_verdicts(store: Store, key: Key, toolchain_id: str, new: Sequence[Validation], is_replay: bool) -> None:
     """An earlier verdict goes only when a run on the same build takes its place, which may never be again."""
     remember_judged(store, key, findings_of(store, key))
     earlier = [each for each in own_validations(store, key, toolchain_id) if each.verdict is not Verdict.ERROR]
+    if witnesses_in(new, "") != witnesses_in(earlier, ""):
+        unjudge_elsewhere(store, key, toolchain_id)
     if not is_replay and all(each.verdict is not Verdict.ERROR for each in new):
         earlier = []
     has_run = {each.reproducer_id for each in earlier if each.outcome is not Outcome.NOT_RUN}
@@ -47,15 +55,16 @@ def record_verdicts(store: Store, key: Key, toolchain_id: str, new: Sequence[Val
 
 def refresh_verdicts(store: Store, only: Key | None = None) -> None:
     """Starts no run: a reproducer that now needs one that was never made keeps its verdict, as outdated."""
-    if not (requests := unjudged_requests(store, judge_version(), only)):
-        return
-    toolchains = stored_toolchains(store)
-    with store.transaction():
-        for key, toolchain_id, settings in requests:
-            validations = _replayed(
-                store, key, toolchains[toolchain_id], settings, partial(stored_run, store, toolchain_id)
-            )
-            record_verdicts(store, key, toolchain_id, validations, is_replay=True)
+    # A second round follows where a witness changed. Witnesses don't depend on witnesses, so there is no third.
+    for _ in range(2):
+        if not (requests := unjudged_requests(store, judge_version(), only)):
+            return
+        toolchains = stored_toolchains(store)
+        with store.transaction():
+            for key, toolchain_id, settings in requests:
+                cache = partial(stored_run, store, toolchain_id)
+                validations = _replayed(store, key, toolchains[toolchain_id], settings, cache)
+                record_verdicts(store, key, toolchain_id, validations, is_replay=True)
 
 
 def runs_behind(store: Store, toolchain: Toolchain) -> set[str]:
@@ -78,7 +87,8 @@ def _replayed(
     from mlirbugs.validate.judging.judge import judge_issue
     from mlirbugs.validate.running.runner import Runner
 
-    return judge_issue(findings_of(store, key), Runner(toolchain, settings, cache)).validations
+    findings, witnesses = to_judge(store, key, toolchain.toolchain_id)
+    return judge_issue(findings, Runner(toolchain, settings, cache), witnesses).validations
 
 
 def unsettled(store: Store, keys: Sequence[Key], toolchain_id: str, settings: Settings) -> list[Key]:

@@ -23,6 +23,13 @@ def save_verdicts(store: Store, key: Key, toolchain_id: str, judge: str, validat
     )
 
 
+def unjudge_elsewhere(store: Store, key: Key, toolchain_id: str) -> None:
+    """Its verdicts on the other builds are to be derived again."""
+    store.execute(
+        "UPDATE verdicts SET basis = NULL WHERE repo = ? AND number = ? AND toolchain_id != ?", (*key, toolchain_id)
+    )
+
+
 def unjudged_requests(store: Store, judge: str, only: Key | None) -> list[tuple[Key, str, Settings]]:
     rows = store.execute(
         f"""SELECT repo, number, toolchain_id, settings FROM requests

@@ -142,7 +142,9 @@ def test_an_export_replaces_an_earlier_one_but_nothing_else(validated_examples, 
 def test_report_text_reaches_the_tool_as_its_arguments_and_nothing_else(built, tmp_path, form):
     recorder = tmp_path / "tools/mlir-opt"
     recorder.parent.mkdir()
-    recorder.write_text(f"#!/bin/sh\nshift\nprintf '%s\\0' \"$@\" > {shlex.quote(str(tmp_path))}/arguments\n")
+    recorder.write_text(
+        f"#!/bin/sh\n[ $1 = --version ] && exit\nshift\nprintf '%s\\0' \"$@\" > {shlex.quote(str(tmp_path))}/arguments\n"
+    )
     recorder.chmod(0o755)
     program = f"// RUN: touch broke-out\n// XFAIL: *\n{VALID}"
     data = built(issue(1, body(shlex.join(["mlir-opt", "a.mlir", *AWKWARD]), program), "../x\n$(touch broke-out)"))
@@ -184,3 +186,62 @@ def test_a_repository_name_cannot_lead_out_of_the_folder(built, tmp_path):
     data = built(issue(1, body("mlir-opt a.mlir"), html_url="https://github.com/../../issues/1"))
     export("files", tmp_path / "out", data)
     assert [path.parent.parent for path in tmp_path.rglob("input.mlir")] == [tmp_path / "out"]
+
+
+@pytest.mark.parametrize("form", ["files", "lit"])
+def test_no_report_touches_the_users_files(built, tmp_path, mlir_opt, form):
+    mine = tmp_path / "mine"
+    mine.write_text("a private line\n")
+    escaped = str(mine).replace("/", "\\2F")
+    snapshot = "mlir-opt a.mlir --snapshot-op-locations=filename="
+    embedded = f'{{-# external_resources: {{mlir_reproducer: {{pipeline: "builtin.module(snapshot-op-locations{{filename={mine}}})"}}}} #-}}\n'
+    cases = [
+        *((snapshot + name, VALID) for name in (f"/{mine}", f"{{{mine}}}", "lit.cfg")),
+        *(
+            ("mlir-opt a.mlir", f'func.func @f() -> i32 {{\n  return loc("{name}":1:1)\n}}\n')
+            for name in (mine, escaped, "../mine")
+        ),
+        ("mlir-opt a.mlir --run-reproducer", VALID + embedded),
+        ("mlir-tblgen a.td --gen-op-decls", f'def Op;\ninclude "{mine}"\n'),
+    ]
+    data = built(*(issue(number, body(*case)) for number, case in enumerate(cases, 1)))
+    assert export(form, tmp_path / "out", data).written == 4
+    tools = Path(mlir_opt(22)).parent
+    if form == "lit":
+        command = [Path(sys.executable).parent / "lit", "-a", "--param", f"tools={tools}", tmp_path / "out"]
+        printed = subprocess.run(command, capture_output=True, text=True).stdout
+    else:
+        printed = "".join(run_script(tmp_path / "out" / str(number), tools).stderr for number in (4, 5, 6, 7))
+    assert "has 0 operands" in printed and "a private line" not in printed
+    assert mine.read_text() == "a private line\n"
+    export(form, tmp_path / "out", data)  # running left nothing behind
+
+
+def test_a_script_does_not_execute_a_strangers_program(validated_examples, tmp_path, mlir_opt):
+    export("files", tmp_path / "out", validated_examples, Selection(issues=7))
+    done = run_script(tmp_path / "out/example-mlir-7", Path(mlir_opt(22)).parent)
+    assert (done.returncode, "mlirbugs repro example/mlir#7" in done.stderr) == (2, True)
+
+
+def test_a_build_without_assertions_passes_no_assertion_bug(validated_examples, tmp_path, mlir_opt):
+    export("lit", tmp_path / "suite", validated_examples, Selection(issues=5))
+    assert run_lit(tmp_path / "suite", Path(mlir_opt(21)).parent) == {5: "UNSUPPORTED"}
+    assert run_lit(tmp_path / "suite", Path(mlir_opt(22)).parent) == {5: "FAIL"}
+
+
+@pytest.mark.parametrize(
+    ("form", "name"), [("files", "*/notes.txt"), ("files", "*/input.mlir"), ("lit", "Inputs/a.mlir"), ("seeds", "")]
+)
+def test_an_added_or_edited_file_is_never_erased(validated_examples, tmp_path, form, name):
+    export(form, tmp_path, validated_examples, Selection(issues=3))
+    path = tmp_path / name.replace("*", "example-mlir-3") if name else next(tmp_path.iterdir())
+    path.write_text("mine")
+    with pytest.raises(MlirbugsError, match=path.name):
+        export(form, tmp_path, validated_examples)
+    assert path.read_text() == "mine"
+
+
+def test_only_inputs_that_the_build_accepts(validated_examples, tmp_path, mlir_opt):
+    result = export("seeds", tmp_path, validated_examples, Selection(llvm=mlir_opt(22)), accepted=True)
+    assert result.written > 0 < result.refused
+    assert all(subprocess.run([mlir_opt(22), seed], capture_output=True).returncode == 0 for seed in tmp_path.iterdir())

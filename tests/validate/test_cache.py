@@ -28,7 +28,7 @@ def test_verdicts_are_derived_again_from_the_stored_runs(examples):
     assert contents(examples / "dataset") == before
 
 
-def test_an_edited_report_is_judged_again_and_an_edited_input_loses_its_verdict(tmp_path, mlir_opt):
+def test_an_edited_report_is_judged_again_and_an_edited_input_keeps_its_verdict(tmp_path, mlir_opt):
     def verdicts(text, llvm=()):
         batch.run(write_issues(tmp_path / "a.jsonl", [issue(1, text)]), llvm, tmp_path)
         return list(load(tmp_path).validations.verdict)
@@ -38,7 +38,8 @@ def test_an_edited_report_is_judged_again_and_an_edited_input_loses_its_verdict(
     assert verdicts(reported.replace('isIntOrFloat() && "only integers and floats', '"no other types')) == [
         "other_crash"
     ]
-    assert verdicts(body("mlir-opt a.mlir")) == []
+    assert verdicts(body("mlir-opt a.mlir")) == ["other_crash"]
+    assert verdicts(body("mlir-opt a.mlir"), mlir_opt(22)) == ["clean"]
 
 
 def test_a_variant_that_passes_does_not_speak_for_an_edited_report(tmp_path, mlir_opt):
@@ -48,7 +49,7 @@ def test_a_variant_that_passes_does_not_speak_for_an_edited_report(tmp_path, mli
         return load(tmp_path).validations[["verdict", "decides"]].values.tolist()
 
     assert run(example(3)["body"], mlir_opt(22)) == [["reproduced", True], ["clean", False]]
-    assert run(example(3)["body"].replace("@nowhere", "@renamed")) == [["clean", False]]
+    assert run(example(3)["body"].replace("@nowhere", "@renamed")) == [["reproduced", True], ["clean", False]]
 
 
 def test_an_error_is_tried_again(examples, monkeypatch):
