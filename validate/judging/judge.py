@@ -38,6 +38,8 @@ class Judged(Struct, frozen=True):
 def judge_issue(findings: Findings, runner: Runner, witnesses: Witnesses | None = None) -> Judged:
     runner, validations = runner.fork(), []
     for reproducer in findings.reproducers:
+        if reproducer.origin == "withheld":  # only its downloaded verdicts can speak for it
+            continue
         with suppress(NotRunError):
             seen_before = (witnesses or {}).get(reproducer.reproducer_id, ())
             validations.append(Judge(findings, reproducer, runner, seen_before).validate())

@@ -12,7 +12,9 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Self
 
-from mlirbugs.core.results import Exceeded, Run, Settings
+from msgspec.structs import replace
+
+from mlirbugs.core.results import Exceeded, Limits, Run, Settings
 from mlirbugs.syntax.command import Case, Stage
 from mlirbugs.syntax.tools import Work
 from mlirbugs.validate.running.sandbox import ISOLATION, find_bubblewrap, scratch_mounts
@@ -59,8 +61,9 @@ class Executor:
         self._symbolizer.close()
         self._reaper.communicate()
 
-    def run(self, case: Case) -> Run:
-        """Raises OSError where the fault is ours or the machine's."""
+    def run(self, case: Case, seconds: float, whole: bool = False) -> Run:
+        """`seconds` is for each stage. Raises OSError where the fault is ours or the machine's."""
+        limits = replace(self._limits, seconds=seconds)
         with self._slots, ExitStack() as files:
             if self.cancelled.is_set():
                 raise OSError("the validation was cancelled")
@@ -69,16 +72,15 @@ class Executor:
             stdin, stderr = _memory_file(files, case.input.encode()), _memory_file(files)
             for index, stage in enumerate(case.command.stages):
                 stdout = _memory_file(files)
-                status, exceeded = self._run_stage(
-                    stage, None if index else case.command.input_name, stdin, stdout, stderr
-                )
+                input_file = None if index else case.command.input_name
+                status, exceeded = self._run_stage(stage, input_file, stdin, stdout, stderr, limits)
                 stdin = stdout
                 stdin.seek(0)
                 if status or exceeded:
                     break
-            seconds = round(time.monotonic() - start, 3)
+            taken = round(time.monotonic() - start, 3)
             sizes = [os.fstat(stream.fileno()).st_size for stream in (stdout, stderr)]
-            output, errors = _kept(stdout), _kept(stderr)
+            output, errors = _kept(stdout, whole), _kept(stderr, whole)
         # Bubblewrap reports a signal as a shell does.
         number = -status if status < 0 else status - 128 if 128 < status < 160 else None
         if stage.work is Work.EXECUTES and status > 0:
@@ -90,8 +92,9 @@ class Executor:
         elif number == signal.SIGABRT and _OUT_OF_MEMORY.search(errors):
             exceeded = Exceeded.MEMORY
         if exceeded:
-            return Run(index, None, None, exceeded, seconds, output[:KEPT_START], self._public(errors[:KEPT_START]))
-        return Run(index, None if number else status, number, None, seconds, output, self._public(errors))
+            end = None if whole else KEPT_START
+            return Run(index, None, None, exceeded, taken, output[:end], self._public(errors[:end]))
+        return Run(index, None if number else status, number, None, taken, output, self._public(errors))
 
     def _public(self, errors: str) -> str:
         """With named frames, and the toolchain's files as the sandbox shows them."""
@@ -100,7 +103,13 @@ class Executor:
         return self._symbolizer.name_frames(errors)
 
     def _run_stage(
-        self, stage: Stage, input_file: str | None, stdin: IO[bytes], stdout: IO[bytes], stderr: IO[bytes]
+        self,
+        stage: Stage,
+        input_file: str | None,
+        stdin: IO[bytes],
+        stdout: IO[bytes],
+        stderr: IO[bytes],
+        limits: Limits,
     ) -> tuple[int, Exceeded | None]:
         arguments = (input_file, *stage.args) if input_file else stage.args
         with ExitStack() as resources:
@@ -128,7 +137,7 @@ class Executor:
                 env=environment,
                 process_group=self._reaper.pid,
             )
-            watchdog = Watchdog(process.pid, self._limits, self.cancelled)
+            watchdog = Watchdog(process.pid, limits, self.cancelled)
             resources.callback(process.kill)
             resources.callback(watchdog.finished.set)
             self._limit(process.pid)
@@ -181,10 +190,10 @@ def _memory_file(files: ExitStack, content: bytes = b"") -> IO[bytes]:
     return file
 
 
-def _kept(stream: IO[bytes]) -> str:
+def _kept(stream: IO[bytes], whole: bool) -> str:
     descriptor = stream.fileno()
     size = os.fstat(descriptor).st_size
-    if size <= KEPT_START + KEPT_END:
+    if whole or size <= KEPT_START + KEPT_END:
         return os.pread(descriptor, size, 0).decode(errors="replace")
     start, end = os.pread(descriptor, KEPT_START, 0), os.pread(descriptor, KEPT_END, size - KEPT_END)
     return start.decode(errors="replace") + CUT_MARK + end.decode(errors="replace")

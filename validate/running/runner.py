@@ -54,6 +54,10 @@ class Runner:
         return bool(self._executor and self._executor.cancelled.is_set())
 
     @property
+    def time_limit(self) -> float:
+        return self.settings.limits.seconds
+
+    @property
     def runs_started(self) -> int:
         return self._executor.started if self._executor else 0
 
@@ -64,8 +68,13 @@ class Runner:
         if run is None:
             if self._executor is None:
                 raise NotRunError
-            run = self.new_runs[key] = self._executor.run(case)
+            run = self.new_runs[key] = self._executor.run(case, self.time_limit)
         return observe(run, case.input)
+
+    def run_whole(self, case: Case, seconds: float) -> Run:
+        """For runs whose output is the point: nothing is cut from it, and nothing is cached."""
+        assert self._executor
+        return self._executor.run(case, min(seconds, self.time_limit), whole=True)
 
     def _key(self, case: Case, turn: int) -> str:
         limits, sandbox = self.settings.limits, self.settings.sandbox

@@ -20,6 +20,8 @@ MAX_SINGLE_LIBRARIES = 24
 # Starting llvm-symbolizer is most of a crash's time. With no names from this stand-in, LLVM prints module+offset.
 _STAND_IN = "#!{shell}\nwhile read -r _; do printf '??\\n??:0:0\\n\\n'; done\n"
 _SANDBOX_SHELL, _SANDBOX_STAND_IN = "/toolchain/libexec/sh", "/toolchain/libexec/llvm-symbolizer"
+# Where a toolchain brings its own copy of these, their frames stay unnamed, like the system's.
+_RUNTIME = re.compile(r"lib(?:c|stdc\+\+|c\+\+|c\+\+abi|gcc_s)\.so")
 
 
 def _is_system(path: str) -> bool:
@@ -57,7 +59,7 @@ class View:
                 seen_folder = search_path[0]
                 self._mounts[f"{seen_folder}/{name}"] = path
             search_path.append(seen_folder)
-            if name.lower().startswith(("libllvm", "libmlir")):
+            if name.lower().startswith(("libllvm", "libmlir")) or not (_is_system(path) or _RUNTIME.match(name)):
                 self.modules[f"{seen_folder}/{name}"] = path
         self.environment = {
             "LD_LIBRARY_PATH": ":".join(dict.fromkeys(search_path)),
