@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from msgspec.structs import replace
 
 from mlirbugs.core.files import replacing_folder
 from mlirbugs.core.progress import progress_bar
@@ -32,8 +33,9 @@ from mlirbugs.datasets.manifest import (
     measure,
     write_manifest,
 )
+from mlirbugs.datasets.masking import Mask
 from mlirbugs.datasets.page import page_ends, page_piece
-from mlirbugs.datasets.privacy import Pseudonyms, redact
+from mlirbugs.datasets.pseudonyms import Pseudonyms
 from mlirbugs.datasets.rows import Entry, rows_of, to_arrow
 from mlirbugs.datasets.schema import TABLES
 from mlirbugs.datasets.totals import Totals
@@ -61,19 +63,22 @@ def build_dataset(store: Store, folder: Path, pseudonymize: bool = False) -> tup
 def _pieces(
     store: Store, earlier: Earlier, toolchains: list[Toolchain], pseudonyms: Pseudonyms | None
 ) -> Iterator[tuple[str, BuiltBatch]]:
+    mask = Mask(pseudonyms)
     with progress_bar("building", len(digests(store))) as bar:
         for batch in batches(store):
             kept = None if pseudonyms else earlier.piece(batch.digest)
-            yield batch.digest, kept or _piece(batch.entries(store), toolchains, pseudonyms)
+            yield batch.digest, kept or _piece([_masked(each, mask) for each in batch.entries(store)], toolchains)
             bar.update(len(batch.members))
 
 
-def _piece(entries: list[Entry], toolchains: list[Toolchain], pseudonyms: Pseudonyms | None) -> BuiltBatch:
-    if pseudonyms:
-        entries = [Entry(pseudonyms.in_issue(each.issue), each.dossier, each.cluster) for each in entries]
-    clean = (lambda text: pseudonyms.in_text(redact(text))) if pseudonyms else redact
-    tables = {name: to_arrow(name, rows, clean) for name, rows in rows_of(entries).items() if rows}
-    return BuiltBatch(tables, page_piece(entries, toolchains, clean), Totals.of_entries(entries))
+def _masked(entry: Entry, mask: Mask) -> Entry:
+    issue = mask.issue(entry.issue)
+    return replace(entry, issue=issue, dossier=mask.dossier(entry.dossier, issue.findings))
+
+
+def _piece(entries: list[Entry], toolchains: list[Toolchain]) -> BuiltBatch:
+    tables = {name: to_arrow(name, rows) for name, rows in rows_of(entries).items() if rows}
+    return BuiltBatch(tables, page_piece(entries, toolchains), Totals.of_entries(entries))
 
 
 def _write(folder: Path, toolchains: list[Toolchain], pieces: Iterable[tuple[str, BuiltBatch]]) -> dict[str, Place]:
@@ -94,9 +99,7 @@ def _write(folder: Path, toolchains: list[Toolchain], pieces: Iterable[tuple[str
         page.write(head)
         # Compressing one piece overlaps with preparing the next.
         background = files.enter_context(ThreadPoolExecutor(1))
-        writing = background.submit(
-            write, {"toolchains": to_arrow("toolchains", toolchains, redact)} if toolchains else {}
-        )
+        writing = background.submit(write, {"toolchains": to_arrow("toolchains", toolchains)} if toolchains else {})
         for digest, piece in pieces:
             writing.result()
             writing = background.submit(write, piece.tables)

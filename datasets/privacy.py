@@ -1,48 +1,84 @@
-"""Keeps addresses, secrets and tracking links out of a dataset, and on request logins and home folders too."""
+"""Finds addresses, secrets, tracking links and home folders in text."""
 
-import hashlib
-import hmac
 import re
-from collections.abc import Iterable
+from typing import NamedTuple
 
-from msgspec.structs import replace
 
-from mlirbugs.core.findings import Issue
-from mlirbugs.core.reports import Report
+class Secret(NamedTuple):
+    hint: str  # it is searched for only in text that holds this, which keeps a build fast
+    pattern: str  # what goes
+    example: str
 
-# Each pattern starts with a literal, which keeps the search fast. The bot's copy has a comment after each `@`.
-_DOMAIN = re.compile(r"@(?<=[\w.+-]@)(?:<!-- -->|&#8203;|\u200b)?(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}\b(?![(@])")
-_LOCAL_PART = re.compile(r"[\w.%+-]{1,64}\Z")
-_SECRETS = (
-    re.compile(r"_(?:(?<=gh[pousr]_)[A-Za-z0-9]{20,}|(?<=github_pat_)\w{20,}|(?<=\bhf_)[A-Za-z0-9]{30,})"),
-    re.compile(r"AKIA[0-9A-Z]{16}\b"),
-    re.compile(r"PRIVATE KEY-----[A-Za-z0-9+/=\s]{40,}"),
+
+_BASE64 = "[A-Za-z0-9+/]"
+# Between a key's lines stand headers, `> `, `\n` or quotes. One that was cut off has no END.
+_KEY = (
+    r"(?:(?:(?!-----).){1,20000}+(?=-----END)"
+    rf"|.{{0,300}}?{_BASE64}{{40,}}+(?:.{{1,16}}?{_BASE64}{{16,}}+)*+(?:\W{{1,16}}{_BASE64}*+=+|=*))"
 )
-_URL = re.compile(r"://[^\s\"'<>)\]]+")
+SECRETS = (
+    Secret("gh", r"_(?<=gh[pousr]_)[A-Za-z0-9]{20,}", "ghp_" + "a1B2" * 9),
+    Secret("github_pat_", r"_(?<=github_pat_)\w{20,}", "github_pat_" + "a1B2_" * 16),
+    Secret("hf_", r"_(?<=hf_)[A-Za-z0-9]{30,}", "hf_" + "a1B2" * 9),
+    Secret("glpat-", r"-(?<=glpat-)[\w-]{20,}", "glpat-" + "a1B2" * 5),
+    Secret("pypi-", r"-(?<=pypi-)AgE[\w-]{50,}", "pypi-AgE" + "a1B2" * 20),
+    Secret("xox", r"-(?<=xox[abeoprs]-)\d[\w-]{20,}", "xoxb-1-" + "a1B2" * 9),
+    Secret("sk-", r"-(?<=\bsk-)(?:(?:proj|ant|svcacct)-[\w-]{32,}|[A-Za-z0-9]{32,})", "sk-proj-" + "a1B2" * 12),
+    Secret("AIza", r"AIza[\w-]{35}", "AIza" + "a1B2c" * 7),
+    Secret("IA", r"A[KS]IA[0-9A-Z]{16}(?![0-9A-Za-z])", "ASIA" + "A1B2" * 4),  # AWS, lasting and temporary
+    Secret("eyJ", r"eyJ(?<![\w-]eyJ)[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]*", "eyJa1B2a1B2.eyJa1B2a1B2.a1B2"),  # a JWT
+    Secret("Bearer ", r"(?<=Bearer )[\w.~+/-]{20,}=*", "Authorization: Bearer " + "a1B2" * 6),
+    Secret(
+        "aws_se",
+        r"(?:(?<=_access_key)|(?<=_session_token)) ?[=:] ?[\w+/=]{30,}",
+        "aws_secret_access_key = " + "a1B2" * 10,
+    ),
+    *(
+        Secret(f"{name}=", rf"(?<={name}=)['\"]?[\w+/-]{{12,}}=*['\"]?", f"MY_{name}=" + "a1B2" * 4)
+        for name in ("TOKEN", "SECRET", "PASSWORD", "_KEY")
+    ),
+)
+_SECRETS = [(each.hint, re.compile(each.pattern)) for each in SECRETS]
+_PRIVATE_KEY = re.compile(rf"(BEGIN [A-Z ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----){_KEY}", re.S)
+
+# The bot's copy has a comment after each `@`.
+_DOMAIN = re.compile(
+    r"@(?<=[\w.+-]@)(?:<!-- -->|&#8203;|\u200b)?(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}(?!_*+[^\W_]|[(@])"
+)
+_LOCAL_PART = re.compile(r"[^\W_][\w.%+-]{0,63}\Z")
+_URL = re.compile(r"://(?:[^\s\"'`<>)\]\\]|\\(?=[_&]))+")
 _TRACKING = re.compile(r"://(?:email\.[\w.-]+/[ocu]/|github\.com/notifications/)")
-_URL_SECRET = re.compile(r"(?<=://)[^/@:]*:[^/@]*@|(?<=[?&;])(?:\w*token|jwt|sig\w*|X-Amz-[\w-]+|utm_\w+)=[^&]*", re.I)
+_URL_SECRET = re.compile(
+    r"""(?<=://)[^/@:]*:[^/@]*@
+    |(?<=[?&;\#])(?:[\w.\\-]{0,40}(?:token|secret|passw(?:or)?d|pwd|key|credentials?)
+                   |jwt|auth\w*|sig\w*|X-(?:Amz|Goog)-[\w-]+|utm_\w+)=[^&\#]*""",
+    re.I | re.X,
+)
 
 # An assertion names its file as the compiler saw it, inside the folder where someone built LLVM.
 _SOURCE_PATH = re.compile(r"/(?<![^\s(]/)[\w.][^\n:\"'`]{0,400}/[\w.+-]+(?<!\.mlir)(?=:\d)")
 _INSIDE_LLVM = re.compile(r".*/((?:mlir|llvm)/(?:lib|include|tools|test)/.*)")
-
-_HOME = re.compile(r"((?:/home\d?/|/Users/|\\Users\\))[\w.-]+")
-_LOGIN = re.compile(r"[A-Za-z0-9][\w-]*")
-_MENTION = re.compile(r"(?<![\w/])@(?:<!-- -->|\u200b|&#8203;)?([A-Za-z0-9][A-Za-z0-9-]{0,38})\b(?![_(/.]\S|\()")
-_BOT_BYLINE = re.compile(r"(?m)^Author: .* \(([\w-]+)\)")
-_CODE = re.compile(r"(```.*?(?:```|\Z)|`[^`\n]*`)", re.S)
+# A string spells a backslash as `\\` or `\5C`. On Windows, the name may have spaces.
+_HOME = re.compile(r"(/home\d?/|/Users/|\\(?:5C)?Users(?:\\5C|\\{1,2}))(?:\w+(?: \w+){1,2}(?=\\)|[\w.-]+)")
 
 
 def redact(text: str) -> str:
+    if "PRIVATE KEY" in text:
+        text = _PRIVATE_KEY.sub(r"\1[secret]", text)
     if "://" in text:
         text = _URL.sub(
             lambda url: "://[tracking link]" if _TRACKING.match(url[0]) else _URL_SECRET.sub("", url[0]), text
         )
     if "@" in text:
         text = _without_addresses(text)
-    for secret in _SECRETS:
-        text = secret.sub("[secret]", text)
+    for hint, secret in _SECRETS:
+        if hint in text:
+            text = secret.sub("[secret]", text)
     return text
+
+
+def without_home_folders(text: str) -> str:
+    return _HOME.sub(r"\1user", text)
 
 
 def without_build_folders(log: str) -> str:
@@ -60,49 +96,3 @@ def _without_addresses(text: str) -> str:
             kept += [text[start : local.start()], "[e-mail]"]
             start = domain.end()
     return "".join(kept) + text[start:]
-
-
-class Pseudonyms:
-    """The key stays in the store: without it, anyone could hash the known logins and compare."""
-
-    def __init__(self, key: bytes, logins: Iterable[str]) -> None:
-        self._key, self._logins = key, {login.lower() for login in logins}
-
-    def of(self, login: str) -> str:
-        return "user-" + hmac.new(self._key, login.lower().encode(), hashlib.sha256).hexdigest()[:10]
-
-    def in_text(self, text: str) -> str:
-        """Replaces home folders, and a known login where it stands as one: in a path, a URL or a prompt."""
-
-        def login(word: re.Match[str]) -> str:
-            if word[0].lower() not in self._logins or word[0].lower() in ("llvm", "mlir"):
-                return word[0]
-            before, after = text[word.start() - 1 : word.start()], text[word.end() : word.end() + 1]
-            is_plain_word = word[0].isalpha() and len(word[0]) < 8
-            return word[0] if is_plain_word and before != "/" and after != "@" else self.of(word[0])
-
-        return _HOME.sub(r"\1user", _LOGIN.sub(login, text))
-
-    def in_issue(self, issue: Issue) -> Issue:
-        """Replaces the logins that stand in a field of their own, or after an `@`."""
-        tables = tuple(tuple(tuple(map(self._mentions, row)) for row in table) for table in issue.findings.tables)
-        return replace(issue, report=self._in_report(issue.report), findings=replace(issue.findings, tables=tables))
-
-    def _in_report(self, report: Report) -> Report:
-        comments = report.comments and tuple(
-            replace(each, author=each.author and self.of(each.author), body=self._mentions(each.body))
-            for each in report.comments
-        )
-        return replace(
-            report,
-            author=report.author and self.of(report.author),
-            assignees=report.assignees and tuple(sorted(map(self.of, report.assignees))),
-            body=report.body and self._mentions(report.body),
-            comments=comments,
-        )
-
-    def _mentions(self, text: str) -> str:
-        """In code, `@name` is a symbol."""
-        parts = _CODE.split(_BOT_BYLINE.sub(lambda byline: f"Author: {self.of(byline[1])}", text))
-        parts[::2] = [_MENTION.sub(lambda mention: "@" + self.of(mention[1]), part) for part in parts[::2]]
-        return "".join(parts)

@@ -1,6 +1,6 @@
 """From records to Arrow tables."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -9,16 +9,14 @@ import pyarrow as pa
 
 from mlirbugs.core.findings import Failure, FailureKind, Findings, Issue
 from mlirbugs.core.reports import Report
-from mlirbugs.datasets.privacy import without_build_folders
 from mlirbugs.datasets.schema import TABLES, TEXT, TIME, Column
 from mlirbugs.triage.dossier import Dossier
 
-Clean = Callable[[str], str]
 _NO_FAILURE = Failure(FailureKind.OTHER)
 
 
 class Entry(msgspec.Struct, frozen=True):
-    """All that a dataset says about one issue."""
+    """All that a dataset says about one issue. The builder masks it before any table or page is made."""
 
     issue: Issue
     dossier: Dossier
@@ -52,7 +50,8 @@ class Row(msgspec.Struct, gc=False):
 
     @property
     def stderr(self) -> str | None:
-        return self.item.stderr and without_build_folders(self.item.stderr)
+        stderr: str | None = self.item.stderr
+        return stderr
 
     @property
     def detail(self) -> Failure | None:
@@ -90,29 +89,15 @@ def rows_of(entries: Sequence[Entry]) -> dict[str, list[Row]]:
     return rows
 
 
-def to_arrow(name: str, rows: Sequence[object], clean: Clean) -> pa.Table:
+def to_arrow(name: str, rows: Sequence[object]) -> pa.Table:
     table = TABLES[name]
-    return pa.Table.from_arrays([_array(column, rows, clean) for column in table.columns], schema=table.schema)
+    return pa.Table.from_arrays([_array(column, rows) for column in table.columns], schema=table.schema)
 
 
-def _array(column: Column, rows: Sequence[object], clean: Clean) -> pa.Array:
+def _array(column: Column, rows: Sequence[object]) -> pa.Array:
     values = list(map(attrgetter(column.path), rows))
     if column.type == TIME:
         return pa.array(values, TEXT).cast(TIME)
     if column.path == "detail":
-        values = [
-            each and msgspec.json.encode(_cleaned(msgspec.structs.asdict(each), clean)).decode() for each in values
-        ]
-    elif not column.exact and (column.type == TEXT or pa.types.is_list(column.type)):
-        # Frames repeat a few values many times.
-        changed = {value: cleaned for value in set(values) if (cleaned := _cleaned(value, clean)) != value}
-        values = [changed.get(value, value) for value in values] if changed else values
+        values = [each and msgspec.json.encode(each).decode() for each in values]
     return pa.array(values, column.type)
-
-
-def _cleaned(value: Any, clean: Clean) -> Any:
-    if type(value) is str:  # an enum is our own word
-        return clean(value)
-    if isinstance(value, dict):
-        return {name: _cleaned(each, clean) for name, each in value.items()}
-    return tuple(_cleaned(each, clean) for each in value) if isinstance(value, tuple) else value
