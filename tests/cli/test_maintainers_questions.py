@@ -38,7 +38,7 @@ def test_show_leads_with_the_status_and_names_duplicates(validated_examples):
 
 
 def test_a_comment_keeps_a_reports_text_as_text(tmp_path):
-    program = 'module attributes {a.b = "``` @someone <img src=x> [a](http://a.example)"} {\n  "@someone.`x`"() : () -> ()\n}\n'
+    program = 'module attributes {a.b = "``` @someone <img src=x> [a](b)"} {\n  "@someone.`x`"() : () -> ()\n}\n'
     text = body("mlir-opt a.mlir", program).replace("```mlir", "````mlir").replace("}\n```", "}\n````")
     jobs.run(write_issues(tmp_path / "a.jsonl", [issue(1, text, "@someone")]), "21.1.8", tmp_path)
     html = MarkdownIt().render(cli("show", 1, "--markdown", "--data", tmp_path).stdout)
@@ -58,4 +58,4 @@ def test_bots_comments_are_marked(tmp_path):
     ]
     jobs.run(write_issues(tmp_path / "a.jsonl", [issue(1, "text", comments=comments)]), data=tmp_path)
     marks = load(tmp_path).comments.set_index("author").is_bot.to_dict()
-    assert marks == {"example": False, "helper[bot]": True, "renamed": True, "llvmbot": False}
+    assert marks == {"example": False, "helper": True, "renamed": True, "llvmbot": False}

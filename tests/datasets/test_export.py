@@ -143,7 +143,8 @@ def test_report_text_reaches_the_tool_as_its_arguments_and_nothing_else(built, t
     recorder = tmp_path / "tools/mlir-opt"
     recorder.parent.mkdir()
     recorder.write_text(
-        f"#!/bin/sh\n[ $1 = --version ] && exit\nshift\nprintf '%s\\0' \"$@\" > {shlex.quote(str(tmp_path))}/arguments\n"
+        f"#!/bin/sh\n[ $1 = --version ] && exit\nshift\n"
+        f"printf '%s\\0' \"$@\" > {shlex.quote(str(tmp_path))}/arguments\n"
     )
     recorder.chmod(0o755)
     program = f"// RUN: touch broke-out\n// XFAIL: *\n{VALID}"
@@ -194,7 +195,8 @@ def test_no_report_touches_the_users_files(built, tmp_path, mlir_opt, form):
     mine.write_text("a private line\n")
     escaped = str(mine).replace("/", "\\2F")
     snapshot = "mlir-opt a.mlir --snapshot-op-locations=filename="
-    embedded = f'{{-# external_resources: {{mlir_reproducer: {{pipeline: "builtin.module(snapshot-op-locations{{filename={mine}}})"}}}} #-}}\n'
+    pipeline = f"builtin.module(snapshot-op-locations{{filename={mine}}})"
+    embedded = f'{{-# external_resources: {{mlir_reproducer: {{pipeline: "{pipeline}"}}}} #-}}\n'
     cases = [
         *((snapshot + name, VALID) for name in (f"/{mine}", f"{{{mine}}}", "lit.cfg")),
         *(

@@ -76,13 +76,12 @@ def test_a_first_reproducer_that_cannot_run_does_not_speak(tmp_path):
     ]
 
 
-@pytest.mark.parametrize(("edit", "status"), [("  return", "fixed"), ("// other\nreturn", "unknown")])
+@pytest.mark.parametrize(("edit", "status"), [(" \n", "fixed"), (" // other\n", "unknown")])
 def test_a_witness_holds_across_an_edit_of_white_space_only(tmp_path, mlir_opt, edit, status):
     report = example(4)
     jobs.run(write_issues(tmp_path / "a.jsonl", [report]), "21.1.8", tmp_path)
     ran = load(tmp_path).reproducers.input[0]
-    assert "return" in ran
-    edited = report | {"body": report["body"].replace(ran, ran.replace("return", edit))}
+    edited = report | {"body": report["body"].replace(ran, ran.replace("\n", edit, 1))}
     summary = jobs.run(write_issues(tmp_path / "a.jsonl", [edited]), mlir_opt(22), tmp_path)
     dataset = load(tmp_path)
     (old,) = dataset.validations.query("outdated").itertuples()
