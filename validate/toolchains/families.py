@@ -70,7 +70,7 @@ class Family(Struct, frozen=True):
     name: str
     rule: FamilyRule
     arguments: tuple[str, ...]
-    headers: tuple[str, ...]
+    headers: dict[str, frozenset[str]]  # with what each reaches, which comes before it
     reached: frozenset[str]
     outputs: tuple[str, ...]  # of each file that may use it, as a member or as a fallback
 
@@ -107,7 +107,7 @@ def find_families(source: Path, manifest: Manifest) -> list[Family]:
                 taken.update(families[-1].outputs)
     if manifest.can_precompile:
         return families
-    return [replace(family, headers=()) for family in families if family.rule.optimized]
+    return [replace(family, headers={}) for family in families if family.rule.optimized]
 
 
 def _is_unoptimized(command: CompileCommand) -> bool:
@@ -128,10 +128,11 @@ def _family(
     headers = [each for each in direct if users[each] >= FEWEST_USERS and (rule.private_headers or "/include/" in each)]
     if rule.wave == 0:  # no generator exists yet
         headers = [each for each in headers if scanner[each].reached.isdisjoint(scanner.generated)]
-    headers.sort(key=lambda header: (-users[header], header))
-    reached = frozenset(headers).union(*(scanner[header].reached for header in headers))
+    headers.sort(key=lambda header: (-users[header], len(scanner[header].reached), header))
+    reaches = {header: scanner[header].reached for header in headers}
+    reached = frozenset(headers).union(*reaches.values())
     tested = frozenset[str]().union(*(scanner[header].tested for header in reached))
     folders = dict.fromkeys(word for command in members for word in command.arguments if word.startswith("-I"))
     needed = [word for word in folders if any(each.startswith(f"{word[2:]}/") for each in reached)]
     outputs = [command.output for command, scanned in candidates.items() if not scanned.defined_early & tested]
-    return Family(name, rule, (*flags, *needed), tuple(headers), reached, tuple(outputs))
+    return Family(name, rule, (*flags, *needed), reaches, reached, tuple(outputs))

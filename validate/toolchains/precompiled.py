@@ -26,6 +26,11 @@ LENIENT = ("-w", "-Wno-everything", "-include", "cstdint")
 MOST_ATTEMPTS = 2
 MOST_DROPPED_HEADERS = 8
 
+# Given the precompiled header as its input, Clang 21 fails on templates that use initializer lists.
+_GENERATING = (
+    *("-include-pch", "headers.pch", "-Xclang", "-building-pch-with-obj", "-ffunction-sections", "-fdata-sections"),
+    *("-c", "-xc++", os.devnull, "-o", "headers.o"),
+)
 # Shell scripts start in a millisecond. Ninja runs them in the build folder.
 _COMPILE = f"""#!/bin/sh
 # Tries the precompiled headers that the object's plan names, and then none.
@@ -93,7 +98,7 @@ def refresh(folder: Path, family: Family) -> None:
         home.mkdir()
         # Code that is generated once, for all files, could not be inlined.
         sharing = [] if family.rule.optimized else ["-fpch-codegen"]
-        if family.headers and _precompile(home, [*command, *sharing], list(family.headers)):
+        if family.headers and _precompile(home, [*command, *sharing], family.headers):
             _write_stamp(home, command)
         elif family.headers:
             log.warning("the headers of %s could not be precompiled, so this build takes longer", family.name)
@@ -125,19 +130,19 @@ def _is_current(home: Path, command: list[str]) -> bool:
     return False
 
 
-def _precompile(home: Path, command: list[str], headers: list[str]) -> bool:
-    """Leaves out each header that the compiler refuses."""
-    listing, precompiled = home / "headers.h", home / "headers.pch"
+def _precompile(home: Path, command: list[str], headers: dict[str, frozenset[str]]) -> bool:
+    """Leaves out each header that the compiler refuses, and those that include it."""
+    listing = home / "headers.h"
     parsing = ["-fpch-instantiate-templates", "-MD", "-MF", "headers.d", "-MT", "headers", "-xc++-header", str(listing)]
     for _ in range(MOST_DROPPED_HEADERS):
         listing.write_text("".join(f'#include "{header}"\n' for header in headers))
-        errors = _errors_of([*command, *parsing, "-ferror-limit=1", "-c", "-o", precompiled.name], home)
+        errors = _errors_of([*command, *parsing, "-ferror-limit=1", "-c", "-o", "headers.pch"], home)
         if errors is None:
-            generating = [*command, "-ffunction-sections", "-fdata-sections", "-c", str(precompiled), "-o", "headers.o"]
-            return "-fpch-codegen" not in command or _errors_of(generating, home) is None
+            return "-fpch-codegen" not in command or _errors_of([*command, *_GENERATING], home) is None
         if not (line := re.search(r"/headers\.h:(\d+):", errors)):
             break
-        del headers[int(line[1]) - 1]
+        refused = list(headers)[int(line[1]) - 1]
+        headers = {header: reached for header, reached in headers.items() if refused not in {header, *reached}}
     return False
 
 

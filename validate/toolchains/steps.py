@@ -14,7 +14,7 @@ from mlirbugs.core.progress import progress_bar
 
 log = logging.getLogger(__name__)
 
-NINJA_STEP = re.compile(r"\[\d+/\d+\] ")
+NINJA_STEP = re.compile(r"\[(\d+)/(\d+)\] ")
 SECONDS_BETWEEN_NOTES = 300
 
 
@@ -39,7 +39,7 @@ class Steps:
     def close(self) -> None:
         self._bar.close()
 
-    def run(self, command: Sequence[str]) -> None:
+    def run(self, command: Sequence[str], is_last: bool = False) -> None:
         said = []
         with (
             self._log_file.open("a", buffering=1, encoding="utf-8") as kept,
@@ -57,8 +57,9 @@ class Steps:
         ):
             for line in process.stdout or ():
                 kept.write(line)
-                if NINJA_STEP.match(line):
-                    self._count_step()
+                if step := NINJA_STEP.match(line):
+                    # Ninja's total falls when a generated file turns out the same as before.
+                    self._count_step(int(step[2]) - int(step[1]) if is_last else None)
                 else:
                     said.append(line)
         if process.returncode:
@@ -66,9 +67,9 @@ class Steps:
             error.output = "".join(said)
             raise error
 
-    def _count_step(self) -> None:
+    def _count_step(self, left: int | None) -> None:
         self._done += 1
-        self._bar.total = self._total = max(self._total, self._done)
+        self._bar.total = self._total = max(self._total, self._done) if left is None else self._done + left
         self._bar.update()
         if self._bar.disable and (now := time.monotonic()) - self._noted > SECONDS_BETWEEN_NOTES:
             self._noted = now

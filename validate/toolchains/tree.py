@@ -38,7 +38,7 @@ class BuildTree:
             foreseen = subprocess.run([*self._ninja, "-n", *manifest.targets], capture_output=True, errors="replace")
             self._steps.expect(len(foreseen.stdout.splitlines()) - 1)
             self._precompile(find_families(self.source, manifest), manifest)
-            self._run_ninja(manifest.targets)
+            self._run_ninja(manifest.targets, is_last=True)
 
     def _configure(self, cmake_options: Sequence[str]) -> None:
         command = [find_cmake(self.source), "-G", "Ninja", "-S", "source/llvm", "-B", "build", *CMAKE_OPTIONS]
@@ -74,10 +74,10 @@ class BuildTree:
         jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL")
         return [find_ninja(), "-C", str(self.build), *(["-j", jobs] if jobs else [])]
 
-    def _run_ninja(self, targets: Sequence[str]) -> None:
+    def _run_ninja(self, targets: Sequence[str], is_last: bool = False) -> None:
         while targets:
             try:
-                return self._steps.run([*self._ninja, *targets])
+                return self._steps.run([*self._ninja, *targets], is_last)
             except StepFailed as failure:
                 if not precompiled.withdraw_plans(self._precompiled, self.build, failure.output):
                     raise
