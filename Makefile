@@ -12,7 +12,8 @@ test: .tools/ready
 	$(BIN)/pytest
 
 # mypy finds the top-level folders as `mlirbugs.*` through a link to the root.
-lint: .venv/installed-test
+lint: .venv/installed-test .tools/biome
+	.tools/biome/bin/biome check --error-on-warnings
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	mkdir -p .tools/mypy && ln -sfn ../.. .tools/mypy/mlirbugs
@@ -20,7 +21,7 @@ lint: .venv/installed-test
 	cd .tools/mypy && ../../$(BIN)/lint-imports --no-cache --no-logo ../../pyproject.toml
 
 bench: .tools/ready
-	for name in parsing scraping validating loading commands; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in parsing scraping validating loading browsing commands; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 clean:
 	rm -rf .venv .tools build *.egg-info
@@ -33,6 +34,9 @@ clean:
 .venv/installed-test: .venv/installed
 	$(PIP) --editable '.[test]'
 	touch $@
+
+.tools/biome: | .venv/installed
+	$(BIN)/python tests/support/prepare.py linter
 
 .tools/ready: .venv/installed-test tests/support/prepare.py
 	$(BIN)/python tests/support/prepare.py

@@ -6,6 +6,12 @@ import random
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from mlirbugs.core.results import Outcome, Toolchain, Validation, Verdict
+from mlirbugs.core.store.judged import save_verdicts
+from mlirbugs.core.store.observed import save_toolchain
+from mlirbugs.core.store.parsed import all_findings
+from mlirbugs.jobs.access import reading
+
 EXAMPLES = [json.loads(line) for line in (Path(__file__).parents[1] / "examples/crashes.jsonl").open()]
 DIALECTS = ("affine", "arith", "bufferization", "gpu", "linalg", "memref", "scf", "spirv", "tensor", "tosa", "vector")
 PASSES = ("canonicalize", "cse", "sccp", "inline", "symbol-dce", "convert-arith-to-llvm", "int-range-optimizations")
@@ -99,3 +105,24 @@ def write_reports(path: Path, count: int, first: int = 1) -> Path:
     with Path(path).open("w") as file:
         file.writelines(json.dumps(report(number)) + "\n" for number in range(first, first + count))
     return path
+
+
+def invent_verdicts(data: str | Path, count: int) -> list[str]:
+    """For timing what reads verdicts, without the runs. Each bug lives until some build. Returns the builds' ids."""
+    builds = [Toolchain(f"{n:012}", f"{15 + n}.1.0", None, True, True, "path") for n in range(count)]
+    with reading(data) as store, store.transaction():
+        for key, findings in list(all_findings(store)):
+            rng = random.Random(key[1])
+            lifetime = rng.randint(0, count + 2)
+            for age, build in enumerate(builds):
+                crashed = (Verdict.REPRODUCED, "It crashes with the reported message and frames.", Outcome.CRASH)
+                ending = crashed if age < lifetime else (Verdict.CLEAN, "It runs without the crash.", Outcome.CLEAN)
+                log, failure = (crash_log(rng, rng, "mlir-opt"), findings.failure) if age < lifetime else ("", None)
+                runs = [
+                    Validation(each.reproducer_id, build.toolchain_id, *ending, stderr=log, failure=failure, reason="")
+                    for each in findings.reproducers
+                ]
+                save_verdicts(store, key, build.toolchain_id, "", runs)
+        for build in builds:
+            save_toolchain(store, build)
+    return [each.toolchain_id for each in builds]

@@ -2,6 +2,7 @@
 
 from mlirbugs.core.markdown import code_block, code_span
 from mlirbugs.jobs.show import Shown
+from mlirbugs.triage.dossier import fix_state
 from mlirbugs.validate.verdicts import deciding
 
 
@@ -15,8 +16,7 @@ def comment_lines(shown: Shown) -> list[str]:
     if shown.duplicates:
         lines += ["", f"The same bug is reported in {', '.join(f'#{number}' for number in shown.duplicates)}."]
     for fix in shown.fixes:
-        state = "reverted" if fix.reverted_by else "verified" if fix.verified else "not verified"
-        lines += ["", f"Fix ({state}): {code_span(fix.commit)}"]
+        lines += ["", f"Fix ({fix_state(fix)}): {code_span(fix.commit)}"]
     return [*lines, *_case(shown, labels)]
 
 

@@ -40,6 +40,9 @@ class IssueView:
             [
                 "url",
                 "state",
+                "status",
+                "guilty_pass",
+                "component",
                 "commit",
                 "version",
                 "failure_kind",

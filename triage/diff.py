@@ -65,11 +65,17 @@ def diff_toolchains(store: Store, before: Toolchain, after: Toolchain) -> Diff:
 
 
 def _list_for(diff: Diff, old: Validation, new: Validation, dossier: Dossier, after: Toolchain) -> list[Change]:
-    if diff.is_forward and shows_a_fix(new, [old]) and not predates(after, dossier.findings.version):
+    if diff.is_forward and is_fixed_between(dossier, old.toolchain_id, after):
         return diff.fixed
     if diff.is_forward and old.verdict in FIXED and new.verdict in (Verdict.REPRODUCED, Verdict.OTHER_CRASH):
         return diff.regressed
     return diff.went_stale if new.verdict is Verdict.STALE else diff.other_changes
+
+
+def is_fixed_between(dossier: Dossier, before: str, after: Toolchain) -> bool:
+    """Given that the build with the id `before` is the older."""
+    new = dossier.deciding.get(after.toolchain_id)
+    return bool(new and shows_a_fix(new, [dossier.deciding[before]]) and not predates(after, dossier.findings.version))
 
 
 def _holds_the_fix(toolchain: Toolchain, report: Report) -> bool:

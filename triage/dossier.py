@@ -53,3 +53,7 @@ def dossier_of(store: Store, key: Key, findings: Findings, toolchains: Mapping[s
 def all_dossiers(store: Store) -> Iterator[Dossier]:
     toolchains = stored_toolchains(store)
     return (dossier_of(store, key, findings, toolchains) for key, findings in all_findings(store))
+
+
+def fix_state(fix: Fix) -> str:
+    return "reverted" if fix.reverted_by else "verified" if fix.verified else "not verified"

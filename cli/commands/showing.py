@@ -9,9 +9,9 @@ import mlirbugs.jobs as jobs
 from mlirbugs.cli.comment import comment_lines
 from mlirbugs.cli.options import Action, add_issue
 from mlirbugs.cli.terminal import evidence_of, indented, issue_name, table
-from mlirbugs.core.fixes import Fix
 from mlirbugs.core.results import Validation
 from mlirbugs.jobs.show import Shown
+from mlirbugs.triage.dossier import fix_state
 
 
 def show(parser: ArgumentParser) -> Action:
@@ -45,7 +45,7 @@ def _lines(shown: Shown) -> list[str]:
         "passes": ", ".join(findings.passes),
         "dialects": ", ".join(findings.dialects),
         "fix": " ".join(filter(None, (f"#{findings.fix_pr}" if findings.fix_pr else None, findings.fix_commit))),
-        "fixes": ", ".join(map(_fix, shown.fixes)),
+        "fixes": ", ".join(f"{fix.commit[:12]} ({fix_state(fix)})" for fix in shown.fixes),
         "duplicate of": findings.duplicate_of,
         "no reproducer": findings.no_reproducer_reason,
     }
@@ -62,10 +62,6 @@ def _lines(shown: Shown) -> list[str]:
     if reduction:
         lines += ["", f"Reduced on {labels[reduction.toolchain_id]}: {reduction.command}", *indented(reduction.input)]
     return lines
-
-
-def _fix(fix: Fix) -> str:
-    return fix.commit[:12] + (" (reverted)" if fix.reverted_by else " (verified)" if fix.verified else "")
 
 
 def _verdict_rows(runs: list[Validation], labels: dict[str, str]) -> list[str]:

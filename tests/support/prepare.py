@@ -57,5 +57,11 @@ def prepare():
                 (folder / "schema.json").write_bytes(package.extractfile("package/schema.json").read())
 
 
+def prepare_linter():
+    use_tools()
+    with replacing_folder(TOOLS / "biome") as folder:
+        install_packages(solve_packages("biome=2.4.10"), folder)
+
+
 if __name__ == "__main__":
-    prepare()
+    prepare_linter() if sys.argv[1:] == ["linter"] else prepare()
