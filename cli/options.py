@@ -19,7 +19,7 @@ class Action(NamedTuple):
     call: Callable[[Namespace], Any]
     as_lines: Callable[[Any], list[str]]
     as_json: Callable[[Any], Any] = lambda result: result
-    fails: Callable[[Namespace, Any], bool] = lambda _, result: bool(getattr(result, "problems", None))
+    fails: Callable[[Namespace, Any], int] = lambda _, result: bool(getattr(result, "problems", None))
 
 
 def options_of(kind: type[Chosen], given: Namespace) -> Chosen:
