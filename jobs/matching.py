@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.reports import merge_reports
 from mlirbugs.core.store.parsed import findings_of
 from mlirbugs.core.store.received import reports_of
@@ -11,7 +12,8 @@ from mlirbugs.core.values import at_least, checked
 from mlirbugs.jobs.access import Data, reading
 from mlirbugs.triage.clusters import find_clusters, members
 from mlirbugs.triage.evidence import all_evidence
-from mlirbugs.triage.match import MAX_LOG, Match, find_matches
+from mlirbugs.triage.match import Match, described, trace
+from mlirbugs.triage.saved_logs import log_text, sighting_in
 
 
 class Cluster(Struct, frozen=True):
@@ -22,13 +24,18 @@ class Cluster(Struct, frozen=True):
     signature: str | None
 
 
-def match(log: str | Path, data: Data = None, limit: int = 10) -> list[Match]:
-    """The issues that report the failure in this text or file, best first."""
+def match(log: str | Path, data: Data = None, limit: int = 10, similar: bool = False) -> list[Match]:
+    """The issues that report the bug in this text or file, best first. `similar` adds those that only resemble it."""
+    limit, similar = at_least(1, "limit", limit), checked("similar", similar, bool)
     if isinstance(log, Path):
-        with log.open(encoding="utf-8", errors="replace") as file:
-            log = file.read(MAX_LOG + 1)
+        with log.open("rb") as file:
+            log = log_text(file)
+    sighting = sighting_in(checked("log", log, str))
+    if not (sighting and any(failure.message or failure.stack for failure in sighting.failures)):
+        raise MlirbugsError("the log holds no crash message, named frame or error; give the tool's standard error")
     with reading(data) as store:
-        return find_matches(store, checked("log", log, str), at_least(1, "limit", limit))
+        (bug,) = trace([sighting], all_evidence(store))
+        return described(store, [lead for lead in bug.leads if lead.same_bug or similar][:limit])
 
 
 def clusters(data: Data = None) -> list[Cluster]:

@@ -1,18 +1,11 @@
-from reports import body, issue, write_issues
+from crash_logs import failed_cast as failed_cast_log
+from reports import CRASHING, VALID, body, issue, write_issues
 
-from mlirbugs.jobs import batch
-from mlirbugs.jobs.questions import clusters
+from mlirbugs.jobs import batch, clusters
 
 
-def failed_cast(to, *callers, home="/a"):
-    frames = ["SignalHandler(int)", "abort", "__assert_fail", *callers, "mlir::PassManager::run(mlir::Operation*)"]
-    log = [
-        f"mlir-opt: {home}/Casting.h:{560 + len(home)}: decltype(auto) llvm::cast(const From&) "
-        f"[with To = mlir::{to}; From = mlir::Type]: "
-        'Assertion `isa<To>(Val) && "cast<Ty>() argument of incompatible type!"\' failed.',
-        *(f"#{n} 0x{len(home) * 4096 + n:016x} {name} ({home}/mlir-opt+0x{n}0)" for n, name in enumerate(frames)),
-    ]
-    return body("mlir-opt a.mlir --canonicalize", log="\n".join(log))
+def failed_cast(*details, **more):
+    return body("mlir-opt a.mlir --canonicalize", log=failed_cast_log(*details, **more))
 
 
 def groups(folder, issues):
@@ -33,11 +26,20 @@ def test_a_generic_assertion_alone_joins_nothing(tmp_path):
     assert clusters(tmp_path)[0].cluster == 10
 
 
-def test_a_cut_trace_joins_the_first_report_that_agrees_with_it(tmp_path):
+def test_a_cut_trace_joins_only_while_one_bug_agrees_with_it(tmp_path):
     helper, pad, tile = "mlir::tosa::foldShapes(int)", "mlir::tosa::PadOp::fold(int)", "mlir::tosa::TileOp::fold(int)"
-    cut = failed_cast("ShapedType", helper)
-    bodies = [failed_cast("ShapedType", helper, pad), failed_cast("ShapedType", helper, tile), cut]
-    assert groups(tmp_path, [issue(number, text) for number, text in enumerate(bodies, 1)]) == [[1, 3]]
+    cut, in_pad, in_tile = (failed_cast("ShapedType", helper, *caller) for caller in ([], [pad], [tile]))
+    assert groups(tmp_path, [issue(1, in_pad), issue(2, cut)]) == [[1, 2]]
+    assert groups(tmp_path, [issue(3, in_tile)]) == []
+
+
+def test_what_is_clean_where_the_other_reproduces_is_another_bug(tmp_path, mlir_opt):
+    log = failed_cast_log("ShapedType", "mlir::shape::ShapeDialect::verifyOperationAttribute(int)")
+    log = "\n".join(line for line in log.split("\n") if "ssert" not in line and "abort" not in line)
+    reports = [issue(n, body("mlir-opt a.mlir", text, log)) for n, text in enumerate((CRASHING, VALID), 1)]
+    assert groups(tmp_path, reports) == [[1, 2]]
+    batch.validate(mlir_opt(22), tmp_path)
+    assert clusters(tmp_path) == []
 
 
 def test_a_named_duplicate_joins_its_target(tmp_path):
