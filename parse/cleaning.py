@@ -15,9 +15,11 @@ _GUTTER = re.compile(r"^(?:# \|(?: |$)|\d{4}-\d\d-\d\dT[\d:.]{8,20}Z )", re.M)
 # GitHub takes a frame's number for an issue's, and rewrites it when the text is edited or moved.
 _LINKED_FRAME = re.compile(r"^( *+)(?:\[(#\d++)\]\(http\S++(?<=\))|[\w-]++/[\w.-]++(#\d++)) 0x", re.M)
 _FRAME_IN_LINE = re.compile(r"(?<=\S) {1,3}(?=#\d{1,3} 0x[0-9a-f]{12,16} )")
-_TEMPLATE_HINT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.S)
+# Within a fence, markup is part of the program.
+_FENCED = r"(?P<fenced>```(?s:.*?)```)"
+_TEMPLATE_HINT = re.compile(rf"{_FENCED}|<!--(?:(?!<!--).)*?-->", re.S)
 _PRE = re.compile(r"<pre(?: [^<>]*+)?>(?:<code[^<>]*+>)?((?>(?:[^<]++|<(?!/?pre\b|/code>))*))(?:</code>)?\s*+</pre>")
-_QUOTED_LINE = re.compile(r"^ {0,3}>.*\n?", re.M)
+_QUOTED_LINE = re.compile(rf"^ {{0,3}}>.*\n?|{_FENCED}", re.M)
 
 
 def normalize(text: str) -> str:
@@ -36,7 +38,8 @@ def normalize(text: str) -> str:
 
 
 def _without_html(text: str) -> str:
-    return _PRE.sub(lambda pre: f"\n```\n{html.unescape(pre[1])}\n```\n", _TEMPLATE_HINT.sub("", text))
+    text = _TEMPLATE_HINT.sub(r"\g<fenced>", text) if "<!--" in text else text
+    return _PRE.sub(lambda pre: f"\n```\n{html.unescape(pre[1])}\n```\n", text)
 
 
 def written_texts(report: Report) -> Iterator[tuple[str, str, bool]]:
@@ -45,4 +48,5 @@ def written_texts(report: Report) -> Iterator[tuple[str, str, bool]]:
     for comment in report.comments or ():
         if not comment.body.lstrip().startswith(BOT_COPY):
             text = _MAIL_QUOTE.split(_without_html(normalize(comment.body)), maxsplit=1)[0]
-            yield "comment", _QUOTED_LINE.sub("", text) if ">" in text else text, comment.author == report.author
+            text = _QUOTED_LINE.sub(r"\g<fenced>", text) if ">" in text else text
+            yield "comment", text, comment.author == report.author

@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from typing import NamedTuple
 
 from mlirbugs.syntax.brackets import STRING_OR_COMMENT
 from mlirbugs.syntax.command import Command
@@ -14,6 +15,54 @@ class Language(StrEnum):
     LLVM = "ll"
     TABLEGEN = "td"
     PDLL = "pdll"
+
+
+class Source(StrEnum):
+    """A language that is not read."""
+
+    FIRRTL = "FIRRTL"
+    VERILOG = "Verilog"
+    CPP = "C or C++"
+    PYTHON = "Python"
+    SCALA = "Scala"
+    FORTRAN = "Fortran"
+
+
+class SourceForm(NamedTuple):
+    source: Source
+    example: str
+    line: str  # one that no other language has
+    tags: tuple[str, ...] = ()  # of a fence. They are often wrong, so the text must look like code too
+    suffixes: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()  # that make a tool read it
+
+
+SOURCE_FORMS = (
+    SourceForm(
+        Source.FIRRTL,
+        "circuit Top :",
+        r"FIRRTL version \d|circuit \w++ *+:|(?:public |ext)?module \w++ *+:",
+        ("firrtl", "fir"),
+        ("fir",),
+        ("import-firrtl", "format=fir"),
+    ),
+    SourceForm(
+        Source.VERILOG,
+        "module Top(",
+        r"module (?!attributes)\w++ *+[(#;]|endmodule",
+        ("verilog", "systemverilog", "sv"),
+        ("v", "sv"),
+        ("import-verilog",),
+    ),
+    SourceForm(Source.CPP, "#include <vector>", r"#include *+<|int main *+\(", ("c", "cpp", "c++", "cc"), ("c", "cpp")),
+    SourceForm(Source.PYTHON, "from mlir import ir", r"from [\w.]++ import |def \w++\(", ("python", "py"), ("py",)),
+    SourceForm(Source.SCALA, "class Top extends Module {", r"class \w++.{0,80} extends |val \w++ = ", ("scala",)),
+    SourceForm(Source.FORTRAN, "end subroutine", r"end (?:program|subroutine)", ("fortran", "f90"), ("f90",)),
+)
+_SOURCE_LINE = re.compile(r"\n *+(?:" + "|".join(f"({form.line})" for form in SOURCE_FORMS) + ")")
+_STATEMENT = re.compile(r"[;{:)] *+(?:\n|$)")
+_VALUE = re.compile(r"%[\w$.-]++")
+_RESULTS = re.compile(r"^ *+%[^=\n]*+=", re.M)
 
 
 _STARTS = {
@@ -49,9 +98,27 @@ def language_in(program: str) -> Language | None:
     return next(filter(None, map(language_of, program.split("\n", 50)[:50])), None)
 
 
+def source_in(code: str, tag: str = "") -> Source | None:
+    """The language of code that is no program of ours."""
+    if (line := _SOURCE_LINE.search("\n" + code[:2000])) and line.lastindex:
+        return SOURCE_FORMS[line.lastindex - 1].source
+    tagged = next((form.source for form in SOURCE_FORMS if tag in form.tags), None)
+    return tagged if tagged and _STATEMENT.search(code[:300]) and "Traceback" not in code[:300] else None
+
+
+def source_read(file: str | None, arguments: tuple[str, ...]) -> Source | None:
+    """The language that a command reads in place of MLIR."""
+    suffix, flags = (file or "").rpartition(".")[2].lower(), {argument.lstrip("-") for argument in arguments}
+    return next((form.source for form in SOURCE_FORMS if suffix in form.suffixes or flags & {*form.flags}), None)
+
+
 def is_excerpt(program: str) -> bool:
     """Whether MLIR is cut from something larger, so that no tool could read it."""
-    return bool(_USES_A_VALUE.match(program) or ("..." in program and _ELISION.search(code_only(program))))
+    if _USES_A_VALUE.match(program) or ("..." in program and _ELISION.search(code_only(program))):
+        return True
+    # Without a region, only results define values.
+    code = "" if "{" in program else code_only(program)
+    return "@" not in code and bool({*_VALUE.findall(code)} - {*_VALUE.findall(" ".join(_RESULTS.findall(code)))})
 
 
 def language_for(command: Command) -> Language:

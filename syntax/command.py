@@ -84,6 +84,8 @@ class Command(Struct, frozen=True):
         """Safe to paste: every word is quoted, and the pipe ends before a program that is no compiler tool."""
         stages = [Stage(self.first.tool, (self.input_name, *self.first.args)), *self.stages[1:]]
         kept = [shlex.join((s.tool, *s.args)) for s in takewhile(lambda s: s.work is not Work.UNKNOWN, stages)]
+        if self.first.work is Work.UNKNOWN:
+            return "# an unknown program: " + " ".join(shlex.join((stages[0].tool, *stages[0].args)).splitlines())
         return " | ".join(kept) + ("  # and another program, left out" if len(kept) < len(stages) else "")
 
     @property

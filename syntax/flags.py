@@ -46,7 +46,10 @@ def flag_name(argument: str) -> str:
 
 
 def takes_next_word(argument: str) -> bool:
-    return Trait.TAKES_VALUE in FLAGS.get(argument.lstrip("-"), ())
+    if (name := argument.lstrip("-")) in FLAGS:
+        return Trait.TAKES_VALUE in FLAGS[name]
+    # Other tools' options are known by their names, such as `--annotation-file`.
+    return name != argument and "=" not in name and name.endswith(("-file", "-dir", "-path"))
 
 
 def is_pass(name: str) -> bool:

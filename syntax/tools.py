@@ -47,6 +47,8 @@ TOOLS = (
     Tool(f"{_PROJECT}-opt", Work.RUNS_PASSES, may_run=True),
     Tool(f"{_PROJECT}-translate", Work.TRANSLATES, may_run=True),
     Tool("iree-compile|firtool", Work.COMPILES, may_run=True),
+    Tool("arcilator|llhd-sim|handshake-runner", Work.EXECUTES),
+    Tool("circt-(?:verilog|bmc|lec|synth)|hlstool", Work.COMPILES),
     Tool(r"iree-run[\w-]+", Work.EXECUTES, leads=False),
     Tool(r"(?:mlir|iree)-[\w-]+", Work.COMPILES, leads=False),
 )
@@ -56,6 +58,7 @@ TOOL = f"(?:{'|'.join(tool.pattern for tool in TOOLS if tool.leads)})"
 # A line that has none of these names no tool.
 TOOL_HINT = re.compile(
     r"-(?:opt|translate|runner|tblgen|reduce|pdll|query|rewrite|compile|run-mlir|linalg-ods)\b|firtool|tco "
+    r"|arcilator|hlstool|llhd-sim|circt-[vbls]"
 )
 
 

@@ -1,97 +1,123 @@
 """The commit or release that the reporter ran."""
 
 import re
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
 
+from mlirbugs.parse.projects import LLVM, Project, project_of
+from mlirbugs.parse.prose.build_cues import CAUSE, COMMIT_CUES, OWN_BUILD_CUES, VERSION_CUES
+from mlirbugs.parse.prose.cues import Claim, Cues, words_around
 from mlirbugs.parse.prose.posts import Post
 
-MAX_HASHES = 50
+MAX_CANDIDATES = 30
+MAX_COMMENT = 5000
+REACH = 200
 
 # `git describe` puts `-g` before the hash.
-_HASH = re.compile(r"([0-9a-f](?=[0-9a-f]{6})(?:(?<![0-9a-zA-Z].)|(?<=-g.))[0-9a-f]{6,39}+)(?![0-9a-zA-Z_])")
-_COMMIT_URL = re.compile(r"github\.com/([\w.-]+/[\w.-]+)/(?:commits?|tree|pull/\d+/(?:commits|changes))/$")
-_RAN = re.compile(
-    r"""\b(?:commit|version|revision|rev|hash|sha1?|head|main|master|trunk|tot|git|buil[dt]|tested|test\ on|using|llvm
-           |mlir|check(?:ed)?\ ?out|sources?|based\ on|as\ of|reproduc\w+|repro)\b|版本|提交""",
+_HASH = re.compile(r"[0-9a-f](?=[0-9a-f]{6})(?:(?<![0-9a-zA-Z].)|(?<=[-+]g.))[0-9a-f]{6,39}+(?![0-9a-zA-Z_])")
+_NUMBER = re.compile(r"[0-9]+|[a-f]+|b[01]+|\d+e\d*|d\d+")
+_COMMIT_URL = re.compile(
+    r"(?:\[([^\]\n]*)\]\()?(?:https?://)?github\.com/([\w.-]+/[\w.-]+)/(?:commits?|tree|pull/\d+/(?:commits|changes))/$"
+)
+# Since 18, releases are N.1.P, and N.0.0 is main. Before, they were N.0.P, but for 11.1.0.
+_RELEASE = re.compile(
+    r"""[123](?<![\d.][123])(?<!\d:[123])(?:(?:(?<=1)[0-7]\.0\.\d|(?<=1)1\.1\.0|\d\.0\.0|(?:(?<=1)[89]|(?<!1)\d)\.1\.\d\d?)(?:git|-?rc\d)?
+        |\d(?:\.[01x])?)(?![\w%]|\.\d)""",
     re.X,
 )
-# A hash after these words is a cause or a cure, not the build.
-_OTHER = re.compile(
-    r"""\b(?:fix\w*|introduc\w+|regress\w*|bisect\w*|caus\w+|culprit|revert\w*|added|removed|implemented|broke\w*|blame
-           |works|worked|good|first\ bad|related|similar|started|due\ to|changed|landed|patch|buildid
-           |cherry.pick|backport)\b|\[x\]
-       |\b(?:since|after|before|until|see)\b(?:\W++\w++){0,2}\W*$|\b(?:container|image|sha256|address)\W*$""",
-    re.X,
-)
-_ABOUT_OWN_BUILD = re.compile(r"\b(?:my|i am|i'm|i used|i built|i (?:can )?reproduced?|forgot)\b")
-_CAUSE_AFTER = re.compile(r"[^\s.]*+ ++(?:\w++ )?(?:introduc|broke|caus|added|changed|fix|is the (?:first|culprit))")
-_VERSION = re.compile(
-    r"""(?:llvm|mlir|version|release|opt(?<![\w.]opt))(?:org|-project|-opt)?[\s:：*`=_(|-]{0,6}
-        (?:(?:version|release|is|tag)[\s:：*`|]{1,6}){0,2}
-        v?([123]\d(?:\.\d{1,2}\.\d{1,2}(?:git|-rc\d)?|(?:\.[\dx])?(?![\w.]?\d)))""",
-    re.X,
-)
-_OTHER_PRODUCT = re.compile(
-    r"(?:clang|gcc|g\+\+|ubuntu|debian|fedora|macos|xcode|cuda|python|cmake|os|node|apple|windows)\W{0,4}$"
-)
+_NAMES_A_RELEASE = re.compile(r"llvm|mlir|flang|version|release|\btag")
+_CLAUSE_END = re.compile(r"[.!?;] |,? (?:but|while|whereas|although) |, and |\((?=tested|built|using|at |on )")
+_MARKUP = re.compile(r"https?://\S*?(?=llvm-project\.git|\s)|```\w*|</?\w+>")
+_WORD = re.compile(r"[^\W\d]{2}")
 
 
-def find_commit(repo: str, title: str, posts: list[Post]) -> str | None:
-    """The body's, else the title's, else one that the reporter adds in a comment."""
-    later = (post.text[:5000] for post in posts[1:] if post.by_reporter and post.origin == "comment")
-    sentences = (sentence for text in later for sentence in re.split(r"(?<=[.!?])\s|\n\n", text))
-    own = (each for each in sentences if _ABOUT_OWN_BUILD.search(each.lower()) and not _OTHER.search(each.lower()))
-    return next(filter(None, (_commit_in(text, repo) for text in chain((posts[0].without_programs, title), own))), None)
+class _Mention(NamedTuple):
+    value: str
+    clause: str  # as the cues see it
+    text: str
 
 
-def _commit_in(text: str, repo: str) -> str | None:
-    matches = list(islice(_HASH.finditer(text), MAX_HASHES))
-    best = max(matches, key=lambda match: _evidence(match, repo), default=None)
-    if not (best and _evidence(best, repo)):
-        return None
+def find_commit(repo: str, title: str, posts: list[Post]) -> Claim[str]:
+    """The body's or the title's, else one that the reporter adds in a comment."""
+    mentions = [each for text in (posts[0].without_programs, title) for each in _hashes(text, repo)]
+    claim = _weighed(mentions, COMMIT_CUES)
+    if claim.value:
+        return claim
+    comments = (post.text[:MAX_COMMENT] for post in posts[1:] if post.by_reporter and post.origin == "comment")
+    own = [each for text in comments for each in _hashes(text, repo) if OWN_BUILD_CUES.first(each.clause)]
+    return _weighed(own, COMMIT_CUES) if own else claim
+
+
+def find_version(repo: str, title: str, body: Post) -> Claim[str]:
+    """Always LLVM's. Where the tracker is another project's, a version is LLVM's only if that is said."""
+    mentions = [each for text in (body.without_programs, title) for each in _releases(text)]
+    is_upstream = project_of(repo) is LLVM
+    return _weighed([each for each in mentions if is_upstream or "OURS" in each.clause], VERSION_CUES)
+
+
+def _weighed(mentions: list[_Mention], cues: Cues[bool]) -> Claim[str]:
+    """The candidate with the weightiest cue, unless another has as much for it."""
+    hits = [(mention, hit.cue) for mention in mentions if (hit := cues.first(mention.clause))]
+    blamed = tuple(mention.value for mention, cue in hits if cue is CAUSE)
+    backed = [(mention, cue) for mention, cue in hits if cue.meaning and not mention.value.startswith(blamed)]
+    if not backed:
+        return next((Claim(None, cue.name, mention.text) for mention, cue in hits if not cue.meaning), Claim(None))
+    best, cue = max(backed, key=lambda pair: (pair[1].weight, len(pair[0].value)))
+    for rival, its_cue in backed:
+        if its_cue.weight == cue.weight and not best.value.startswith(rival.value.removesuffix(".x")):
+            return Claim(None, "two builds are named alike", f"{best.value}, {rival.value}")
     # A link's text is often a shorter form of its target.
-    return max((match[1] for match in matches if match[1].startswith(best[1])), key=len)
+    spellings = mentions if len(best.value) > len("22.1") else [mention for mention, _ in backed]
+    value = max((each.value for each in spellings if each.value.startswith(best.value)), key=len)
+    return Claim(value, cue.name, best.text)
 
 
-def _evidence(match: re.Match[str], repo: str) -> int:
-    """2 where words call this hash the build, 1 where it may be, and 0 where it is something else."""
-    commit, text = match[1], match.string
-    before = text[max(0, match.start() - 300) : match.start()]
-    word = re.split(r"[\s(\[<]", before)[-1]
-    if url := _COMMIT_URL.search(word):
-        if url[1] != repo and not url[1].lower().endswith("/llvm-project"):
-            return 0
-    elif ("/" in word or word.endswith((*"%@^.=", "issuecomment-"))) and not word.endswith(("project@", "main@")):
-        return 0
-    context = _context(before.removesuffix(word) if url else before)
-    if _OTHER.search(context) or _CAUSE_AFTER.match(text, match.end()):
-        return 0
-    looks_like_hash = not commit.isdigit() and not commit.isalpha()
-    if _RAN.search(context) and (url or looks_like_hash or re.search(r"(?:commit|hash|version)\W*$", context)):
-        return 2
-    return int(bool(url or (looks_like_hash and (len(commit) == 40 or re.search(r"\b(?:at|on|with)\W*$", context)))))
+def _hashes(text: str, repo: str) -> Iterator[_Mention]:
+    project = project_of(repo)
+    for match, before, after in _surroundings(_HASH.finditer(text)):
+        mark = "THIS"
+        if before.endswith("/") and (url := _COMMIT_URL.search(before)):
+            if url[2] != repo.lower() and url[2].rpartition("/")[2] not in (project.repo, LLVM.repo):
+                continue
+            label = "" if _HASH.search(url[1] or "") or match[0].startswith((url[1] or "").strip("`")) else url[1]
+            before, mark, after = f"{before[: url.start()]}{label} ", "LINK", re.sub(r"^[^\s),]*\)?", "", after)
+        elif _NUMBER.fullmatch(match[0]) and not re.search(r"(?:commit|hash|version)\W*$", before):
+            continue
+        elif after.startswith(("](", "`](")):
+            after = re.sub(r"^`?\]\S*", "", after)
+        yield _Mention(match[0], _clause(before, mark, after, project), words_around(text, *match.span()))
 
 
-def _context(before: str) -> str:
-    """The clause so far, or the line above where the hash stands alone."""
-    before = re.sub(r"https?://\S*|\[[0-9a-f`]+\]|```\w*", " ", before.lower())
-    lines = [line for line in before.split("\n") if re.search(r"[^\W\d]{2}", line)]
-    is_label = lines and (
-        "\n" not in before.rpartition(lines[-1])[2] or len(lines[-1]) < 40 or lines[-1].rstrip().endswith(":")
+def _releases(text: str) -> Iterator[_Mention]:
+    named = (
+        match
+        for match in _RELEASE.finditer(text)
+        if _NAMES_A_RELEASE.search(text[max(0, match.start() - 30) : match.end() + 16].lower())
     )
-    return re.split(r"[.!?;] |, (?:but|and) |\((?=tested|built|using|at |on )", lines[-1])[-1] if is_label else ""
+    for match, before, after in _surroundings(named):
+        if "." in match[0] or re.search(r"(?:llvm|mlir|flang)[a-z -]{0,9}\W{0,4}v?$", before[-24:]):
+            yield _Mention(match[0], _clause(before, "THIS", after, LLVM), words_around(text, *match.span()))
 
 
-def find_version(title: str, body: Post) -> str | None:
-    """The first release that a sentence names; else one in a path or a banner."""
-    for text in (body.without_programs.lower(), title.lower()):
-        for match in _VERSION.finditer(text):
-            before = text[max(0, match.start() - 30) : match.start()]
-            is_bare = "." not in match[1] and not match[0].startswith(("llvm", "mlir"))
-            if (
-                not is_bare
-                and not _OTHER_PRODUCT.search(before)
-                and not re.search(r"(?:works?|worked|fine|fixed) \w+ $", before)
-            ):
-                return match[1]
-    return None
+def _surroundings(matches: Iterable[re.Match[str]]) -> Iterator[tuple[re.Match[str], str, str]]:
+    for match in islice(matches, MAX_CANDIDATES):
+        text, (start, end) = match.string, match.span()
+        yield match, text[max(0, start - REACH) : start].lower(), text[end : end + REACH].partition("\n")[0].lower()
+
+
+def _clause(before: str, mark: str, after: str, project: Project) -> str:
+    """A candidate that opens its line takes the label above it."""
+    *above, line = _MARKUP.sub(" ", before).split("\n")
+    if not _WORD.search(line):
+        label = next((each.strip() for each in reversed(above) if _WORD.search(each)), "")
+        if label.endswith((":", "：", "**")) or (len(label) < 40 and not label.endswith(".")):
+            line = f"{label.rstrip(':：*')}: {line}"
+    clause = _CLAUSE_END.split(line)[-1] + mark + _CLAUSE_END.split(after, 1)[0]
+    return _names(project).sub("OURS", clause)
+
+
+@cache
+def _names(project: Project) -> re.Pattern[str]:
+    return re.compile(rf"(?:(?<![a-z_])(?<!torch-)(?<!onnx-)|(?<=lib))(?:{project.names}|{LLVM.names})(?![a-z])")

@@ -5,6 +5,10 @@ from enum import StrEnum
 
 from mlirbugs.core.reports import Report
 from mlirbugs.parse.cleaning import written_texts
+from mlirbugs.parse.prose.cues import Claim
+from mlirbugs.parse.prose.role_cues import LINK_CUES
+
+MAX_LINKS = 20
 
 
 class Host(StrEnum):
@@ -26,19 +30,31 @@ _OTHER_FILE = re.compile(
                   |[\w/%.+~-]{1,300}\.mlir\b)""",
     re.X | re.A,
 )
-_NOT_AN_INPUT = re.compile(
-    r"(?i)(?:\.(?:log|patch|diff|pdf|png|jpe?g|gif|svg|mp4)|(?:trace|dump|log|output|error)\w*\.txt)$"
-)
 
 
 def find_links(text: str) -> list[str]:
     return list(dict.fromkeys(match[0] for match in _LINK.finditer(text)))
 
 
-def other_file(text: str) -> str | None:
-    """A link to an input on a host that nothing is fetched from."""
-    match = _OTHER_FILE.search(text)
-    return match and match[0]
+def input_link(text: str, urls: list[str], has_command: bool) -> Claim[str]:
+    """The link that most likely holds the input. One that nothing describes counts only beside a command."""
+    claims = []
+    for url in urls[:MAX_LINKS]:
+        end = text.find(url) + len(url)
+        *above, line = text[max(0, end - len(url) - 200) : end].rsplit("\n", 3)
+        is_bare = not re.search(r"\w \w", line)
+        words = " ".join([*[each for each in above if is_bare and each.strip() and "://" not in each][-1:], line])
+        hit = LINK_CUES.first(re.split(r"[.!?] ", words)[-1][-400:].lower())
+        if hit.cue.meaning if hit else has_command:
+            claims.append(
+                (hit.cue.weight if hit else 0, Claim(url, hit.cue.name if hit else "beside a command", words))
+            )
+    return max(claims, key=lambda pair: pair[0])[1] if claims else Claim(None)
+
+
+def other_files(text: str) -> list[str]:
+    """Links to hosts that nothing is fetched from."""
+    return _OTHER_FILE.findall(text)
 
 
 def linked_urls(report: Report) -> list[str]:
@@ -48,7 +64,3 @@ def linked_urls(report: Report) -> list[str]:
 def host_of(url: str) -> Host | None:
     match = _LINK.fullmatch(url)
     return Host(match.lastgroup) if match and match.lastgroup else None
-
-
-def may_hold_input(url: str) -> bool:
-    return not _NOT_AN_INPUT.search(url[-200:])

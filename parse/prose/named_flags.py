@@ -3,9 +3,17 @@
 import re
 from itertools import takewhile
 
-from mlirbugs.parse.prose.mentions import MAX_SENTENCE
-from mlirbugs.parse.shell.pipes import read_commands, repair_typography
-from mlirbugs.syntax.tools import MLIR_OPT, MLIR_TBLGEN, MLIR_TRANSLATE
+from mlirbugs.core.findings import Failure, Phase
+from mlirbugs.parse.languages import Source
+from mlirbugs.parse.projects import LLVM, Project
+from mlirbugs.parse.prose.command_cues import BARE_RUN_CUES, PASS_CUES
+from mlirbugs.parse.prose.cues import Claim
+from mlirbugs.parse.prose.mentions import MAX_SENTENCE, commands_in_sentence, named_tool
+from mlirbugs.parse.prose.posts import Post
+from mlirbugs.parse.shell.pipes import Certainty, WrittenCommand, read_commands, repair_typography
+from mlirbugs.syntax.command import Stage
+from mlirbugs.syntax.flags import flag_name, is_pass
+from mlirbugs.syntax.tools import MLIR_OPT, MLIR_TBLGEN, MLIR_TRANSLATE, Work, tool_of
 
 MAX_LINES = 200
 
@@ -39,17 +47,53 @@ _NAMED_PASS = re.compile(
 )
 # `memref-based` is an adjective, so a bare name needs three words.
 _PASS_IN_TITLE = re.compile(rf"(?<![\w/.-])(?=\w++-\w++-)({_PASS})(?![\w/-]|\.\w)")
-_NICKNAMES = {
-    "canonicalize": r"canonicali[sz](?:er|e|ing|ation)",
-    "inline": r"inliner",
-    "transform-interpreter": r"transform interpreter",
-    "one-shot-bufferize": r"one.shot.bufferiz(?:e|ation)",
-    **{name: name for name in ("cse", "sccp", "mem2reg", "sroa")},
-}
+_TAG = re.compile(r"\[[^\]\n]{0,30}\]")
+# The flags that stand beside an unknown shell variable may be only some of them.
+_VARIABLE_ARGUMENT = re.compile(r'-opt [^$`\n]{0,500}+(?<=[ ="])\$[{A-Za-z@]')
 _TRANSLATION = re.compile(r"--?(?:mlir-to-|import-llvm|(?:de)?serialize-spirv|test-spirv-roundtrip)")
 
 
-def mentioned_flags(text: str) -> tuple[str, ...]:
+Flags = tuple[str, ...]
+
+
+def implied_command(
+    title: str, body: Post, failure: Failure | None, stated: list[WrittenCommand], project: Project
+) -> WrittenCommand | None:
+    """What the title or the prose says was run, where the body states no command."""
+    if commands := commands_in_sentence(title):
+        return commands[0]
+    if any(command.certainty is not Certainty.MENTION for command in stated):
+        return None
+    if failure and failure.tool and not tool_of(failure.tool).leads:
+        return None
+    prose = "\n".join(
+        line for line in body.without_programs.split("\n") if "error:" not in line and "ERROR" not in line
+    )
+    if _VARIABLE_ARGUMENT.search(prose):
+        return None
+    modules = (frame.module or "" for trace in body.traces for frame in trace)
+    tool = named_tool(title) or named_tool(prose) or next(filter(None, map(named_tool, modules)), None)
+    runs_passes = not tool or tool_of(tool).work is Work.RUNS_PASSES
+    if not runs_passes and any(piece.source is Source.FIRRTL for piece in body.pieces):
+        return None
+    claim = Claim(stated[0].first.args if stated else None, "flags in a sentence", stated[0].text if stated else "")
+    for text in (prose, title):
+        claim = claim if claim.value else _mentioned_flags(text)
+    if not claim.value and runs_passes and failure and failure.phase in (None, Phase.PASSES):
+        claim = _mentioned_passes(title, prose, project)
+    if not claim.value and tool and failure and failure.phase is not Phase.PASSES:
+        claim = Claim((), "it fails before any pass") if failure.phase else _bare_run(f"{title}\n{prose}")
+    if claim.value is None or not (tool := named_tool(claim.text) or tool or _tool_for(claim, project)):
+        return None
+    return WrittenCommand((Stage(tool, claim.value),), Certainty.MENTION, cue=claim.cue, text=claim.text)
+
+
+def _bare_run(text: str) -> Claim[Flags]:
+    hit = BARE_RUN_CUES.first(text[:MAX_SENTENCE].lower())
+    return Claim((), hit.cue.name, hit.quote) if hit and hit.cue.meaning else Claim(None)
+
+
+def _mentioned_flags(text: str) -> Claim[Flags]:
     """The flags that the first sentence to name any names."""
     lines = [line[:MAX_SENTENCE] for line in repair_typography(text).split("\n") if "-" in line or ".module(" in line]
     for index, line in enumerate(lines[:MAX_LINES]):
@@ -59,8 +103,8 @@ def mentioned_flags(text: str) -> tuple[str, ...]:
         words = listed or dict.fromkeys(_flags_in(line))
         commands = read_commands(" ".join([MLIR_OPT, *words])) if words else []
         if commands and (flags := commands[0].first.args) and not all(map(_NO_CAUSE.match, flags)):
-            return flags
-    return ()
+            return Claim(flags, "flags in a sentence", line)
+    return Claim(None)
 
 
 def _flags_in(sentence: str) -> list[str]:
@@ -73,17 +117,26 @@ def _flags_in(sentence: str) -> list[str]:
     )
 
 
-def mentioned_passes(title: str, prose: str) -> tuple[str, ...]:
+def _mentioned_passes(title: str, prose: str, project: Project) -> Claim[Flags]:
     """The flags of the passes that a report names without their dashes."""
     for line in (title[:MAX_SENTENCE], *prose[:MAX_SENTENCE].split("\n")):
         names = ["".join(groups) for groups in _NAMED_PASS.findall(line)]
         if names := names or (_PASS_IN_TITLE.findall(line) if line == title else []):
-            return tuple(dict.fromkeys(f"--{name}" for name in names))
-    opening = f"{title}\n{prose[:500]}".lower()
-    return tuple(f"--{name}" for name, words in _NICKNAMES.items() if re.search(rf"(?<![\w-]){words}\b", opening))[:1]
+            return Claim(tuple(dict.fromkeys(f"--{name}" for name in names)), "a pass by its name", line)
+    # Other projects have inliners and canonicalizers of their own, and a tag names an area of the code.
+    opening = _TAG.sub("", f"{title}\n{prose[:500]}").lower() if project is LLVM else ""
+    hits = list(PASS_CUES.hits(opening))
+    if len({hit.cue for hit in hits}) == 1:
+        return Claim((hits[0].cue.meaning,), hits[0].cue.name, hits[0].quote)
+    return Claim(None)
 
 
-def tool_for(flags: tuple[str, ...]) -> str:
-    if _TRANSLATION.match(flags[0]):
+def _tool_for(claim: Claim[Flags], project: Project) -> str | None:
+    flag = claim.value[0] if claim.value else ""
+    if project is not LLVM:
+        # Its other tools have flags of their own, which only a pass can be told from.
+        is_a_pass = re.search(r"\bpass\b", claim.text.lower()) or flag_name(flag).startswith(("lower", "convert"))
+        return project.opt if (is_a_pass and is_pass(flag_name(flag))) or "pass-pipeline" in flag else None
+    if _TRANSLATION.match(flag):
         return MLIR_TRANSLATE
-    return MLIR_TBLGEN if flags[0].lstrip("-").startswith("gen-") else MLIR_OPT
+    return MLIR_TBLGEN if flag_name(flag).startswith("gen-") else MLIR_OPT

@@ -7,12 +7,15 @@ from collections import defaultdict
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mlirbugs.parse.languages import Language, language_for
+from mlirbugs.parse.languages import Language, Source
+from mlirbugs.parse.prose.cues import Claim
 from mlirbugs.parse.prose.pieces import Piece
-from mlirbugs.parse.prose.roles import Role, assign_roles, file_name, stated_role
+from mlirbugs.parse.prose.role_cues import Role
+from mlirbugs.parse.prose.roles import assign_roles, file_name, stated_role
 from mlirbugs.parse.shell.embedded import embedded_commands
 from mlirbugs.parse.shell.pipes import Certainty, WrittenCommand
 from mlirbugs.syntax.command import Command
+from mlirbugs.syntax.tools import Work
 
 # A post with more pieces than this is a log, and only its start is paired.
 MAX_PIECES = 400
@@ -29,37 +32,38 @@ class Candidate(Struct):
     actual: str | None = None
     expected: str | None = None
     log: str = ""
+    cue: str = ""  # that makes it an input
+    lead: str = ""
 
 
 def pair(pieces: list[Piece], is_reply: bool) -> list[Candidate]:
     pieces = pieces[:MAX_PIECES]
     roles = assign_roles(pieces, is_reply)
-    inputs = [index for index, role in roles.items() if role is Role.INPUT]
-    commands = _chained({index: piece.command for index, piece in enumerate(pieces) if piece.command})
+    inputs = [index for index, role in roles.items() if role.value is Role.INPUT]
+    commands = _chained(_commands(pieces))
     if not inputs:
-        return [Candidate(None, commands[index]) for index in _ranked(list(commands), commands)]
+        return [Candidate(None, commands[index]) for index in _failing(_ranked(commands), commands, pieces)]
+    owners = [index for index, role in roles.items() if role.value in (Role.INPUT, Role.VARIANT)]
     owned: dict[int, list[int]] = defaultdict(list)
     for index, command in commands.items():
-        if (owner := _input_for(index, command, inputs, pieces, min(commands) < inputs[0])) is not None:
+        if (owner := _input_for(index, command, owners, pieces, min(commands) < owners[0])) in inputs:
             owned[owner].append(index)
     candidates = []
     failing = _failing_input(pieces, owned, commands) if len(inputs) > 1 else None
     for index, following in zip(inputs, [*inputs[1:], len(pieces)], strict=True):
         piece = pieces[index]
-        own = {at: commands[at] for at in owned[index]}
+        own = {at: commands[at] for at in _without_makers(index, owned[index], commands, pieces)}
         own |= {-1 - order: command for order, command in enumerate(embedded_commands(piece.text, list(own.values())))}
         if not own and failing is not None and file_name(piece):
             continue  # a file that goes with the one that is run
         if not own:
-            usable = [at for at, command in commands.items() if language_for(command) is piece.language]
+            usable = [at for at, command in commands.items() if command.language is piece.language]
             nearest = sorted(usable, key=lambda at: (-commands[at].certainty, abs(at - index)))[:1]
             own = {at: commands[at] for at in nearest}
         log = "\n".join(other.text for other in pieces[index:following] if other.is_log) if len(inputs) > 1 else ""
         shared = _outputs(pieces, roles, range(0 if index == inputs[0] else index, following))
-        ranked = _ranked(list(own), own)
-        if len(ranked) > 1 and all(len(own[at].stages) == 1 for at in ranked):
-            # A command that works reproduces nothing, unless its result is there to be compared.
-            ranked = [at for at in ranked if at < 0 or stated_role(pieces[at]) is not Role.ASIDE] or ranked
+        bare = Candidate(piece.text, None, piece.language, log=log, cue=roles[index].cue, lead=roles[index].text)
+        ranked = _failing(_ranked(own), own, pieces)
         for at in ranked:
             end = min(
                 (other for other in ranked if other > at and own[other].certainty is not Certainty.DUMP),
@@ -68,12 +72,38 @@ def pair(pieces: list[Piece], is_reply: bool) -> list[Candidate]:
             outputs = _outputs(pieces, roles, range(at, end)) if len(ranked) > 1 and at > index else {}
             outputs = outputs or (shared if at == ranked[0] else {})
             actual, expected = outputs.get(Role.ACTUAL), outputs.get(Role.EXPECTED)
-            candidates.append(Candidate(piece.text, own[at], piece.language, actual, expected, log))
+            candidates.append(replace(bare, command=own[at], actual=actual, expected=expected))
         if not ranked:
-            candidates.append(
-                Candidate(piece.text, None, piece.language, shared.get(Role.ACTUAL), shared.get(Role.EXPECTED), log)
-            )
+            candidates.append(replace(bare, actual=shared.get(Role.ACTUAL), expected=shared.get(Role.EXPECTED)))
     return sorted(candidates, key=lambda candidate: failing is None or candidate.input != pieces[failing].text)
+
+
+def _commands(pieces: list[Piece]) -> dict[int, WrittenCommand]:
+    shown = {piece.source for piece in pieces}
+    commands = {}
+    for index, piece in enumerate(pieces):
+        # An unknown program beside C++ is the reporter's own, which no one else can run.
+        if not (command := piece.command) or (command.first.work is Work.UNKNOWN and Source.CPP in shown):
+            continue
+        # A compiler that is given no MLIR file reads the FIRRTL that the post shows.
+        reads_source = Source.FIRRTL in shown and not (command.input_file or "").endswith(".mlir")
+        is_compiler = command.first.work is Work.COMPILES
+        commands[index] = replace(command, source=Source.FIRRTL) if reads_source and is_compiler else command
+    return commands
+
+
+def _without_makers(index: int, own: list[int], commands: dict[int, WrittenCommand], pieces: list[Piece]) -> list[int]:
+    """Where one command printed the input and another reads it, the first is not part of the reproducer."""
+    later = [at for at in own if at > index]
+    is_read = len(later) < len(own) and any(commands[at].certainty is not Certainty.DUMP for at in later)
+    return later if is_read and stated_role(pieces, index).value is Role.ACTUAL else own
+
+
+def _failing(ranked: list[int], commands: dict[int, WrittenCommand], pieces: list[Piece]) -> list[int]:
+    """A command that works reproduces nothing, unless its result is there to be compared."""
+    if len(ranked) < 2 or any(len(commands[at].stages) > 1 for at in ranked):
+        return ranked
+    return [at for at in ranked if at < 0 or stated_role(pieces, at).value is not Role.VARIANT] or ranked
 
 
 def _failing_input(pieces: list[Piece], owned: dict[int, list[int]], commands: dict[int, WrittenCommand]) -> int | None:
@@ -104,7 +134,7 @@ def _chained(commands: dict[int, WrittenCommand]) -> dict[int, WrittenCommand]:
             index, first = writer, chained[writer]
             command = replace(first, stages=first.stages + command.stages, output_file=command.output_file)
         chained[index] = command
-        if command.output_file and command.output_file not in ("-", "null", command.input_file):
+        if command.output_file and not command.source and command.output_file not in ("-", "null", command.input_file):
             writers[command.output_file] = index
     return chained
 
@@ -112,8 +142,7 @@ def _chained(commands: dict[int, WrittenCommand]) -> dict[int, WrittenCommand]:
 def _input_for(
     index: int, command: WrittenCommand, inputs: list[int], pieces: list[Piece], commands_lead: bool
 ) -> int | None:
-    language = language_for(command)
-    fitting = [at for at in inputs if pieces[at].language is language]
+    fitting = [at for at in inputs if pieces[at].language is command.language]
     if len(fitting) > 1 and command.input_file:
         fitting = [
             at for at in fitting if (file_name(pieces[at]) or "").lower() == command.input_file.lower()
@@ -131,10 +160,18 @@ def flags_of(command: Command) -> list[list[str]]:
     return [[argument.lstrip("-") for argument in stage] for stage in command.words]
 
 
-def _ranked(indices: list[int], commands: dict[int, WrittenCommand]) -> list[int]:
+def _ranked(commands: dict[int, WrittenCommand]) -> list[int]:
     """Orders the commands of one input, and drops those that only repeat another, whole or in part."""
+    dump = next((flags_of(each)[0] for each in commands.values() if each.certainty is Certainty.DUMP), None)
+    # Commands that read different files may be steps, of which the dump shows the last.
+    are_rivals = len({each.input_file for each in commands.values() if each.certainty is not Certainty.DUMP}) == 1
+
+    def order(at: int) -> tuple[int, bool, int]:
+        is_confirmed = are_rivals and dump in flags_of(commands[at])
+        return _PRECEDENCE.index(commands[at].certainty), not is_confirmed, abs(at)
+
     kept: list[int] = []
-    for index in sorted(indices, key=lambda at: (_PRECEDENCE.index(commands[at].certainty), abs(at))):
+    for index in sorted(commands, key=order):
         command = commands[index]
         flags = flags_of(command)
         others = [flags_of(commands[at]) for at in kept]
@@ -154,15 +191,15 @@ def _follows_an_error(pieces: list[Piece], index: int) -> bool:
     return pieces[index].is_printed and pieces[index - 1].is_log and "error:" in pieces[index - 1].text
 
 
-def _outputs(pieces: list[Piece], roles: dict[int, Role], span: range) -> dict[Role, str]:
+def _outputs(pieces: list[Piece], roles: dict[int, Claim[Role]], span: range) -> dict[Role, str]:
     outputs: dict[Role, str] = {}
     for index in span:
         piece = pieces[index]
-        role = roles.get(index)
+        role = roles[index].value if index in roles else None
         if piece.text and not piece.language and not piece.is_log and not pieces[index - 1].is_log:
             is_value = re.match(r"[\s(\[]*(?:-?\d|-?nan|-?inf|Unranked|Memref|true|false)", piece.text)
             follows_command = pieces[index - 1].command is not None
-            role = is_value and (stated_role(piece) or (Role.ACTUAL if follows_command else None))
+            role = is_value and (stated_role(pieces, index).value or (Role.ACTUAL if follows_command else None))
         if role in (Role.ACTUAL, Role.EXPECTED) and not _follows_an_error(pieces, index):
             outputs.setdefault(role, piece.text)
     return outputs

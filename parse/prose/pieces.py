@@ -5,9 +5,20 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mlirbugs.parse.languages import NEUTRAL, OPERATION, Language, language_in, language_of, open_brackets
+from mlirbugs.parse.languages import (
+    NEUTRAL,
+    OPERATION,
+    Language,
+    Source,
+    language_in,
+    language_of,
+    open_brackets,
+    source_in,
+    source_read,
+)
 from mlirbugs.parse.prose.markup import Block, blocks, dedented
 from mlirbugs.parse.prose.mentions import clauses, commands_in_sentence, heading_commands
+from mlirbugs.parse.shell.embedded import embedded_commands
 from mlirbugs.parse.shell.pipes import Certainty, WrittenCommand, read_commands, read_dump
 from mlirbugs.parse.shell.sessions import CARET, LOG, PROMPT, dumped_arguments, joined_command, starts_command
 from mlirbugs.parse.shell.variables import Variables
@@ -20,6 +31,7 @@ class Piece(Struct):
     lead: str  # the prose just before it
     text: str = ""
     language: Language | None = None
+    source: Source | None = None  # of code in a language that is not read
     command: WrittenCommand | None = None
     file: str | None = None  # the name under which a session shows or writes the program
     is_log: bool = False
@@ -40,6 +52,7 @@ _OUTPUT_LABEL = re.compile(
 )
 _NEVER_CODE = re.compile(r"\$(?: |$)|[\w.-]++@[\w.-]++:|</|\^[CD]$|- [A-Z]")
 _SENTENCE = re.compile(r"[A-Z][a-z]*+(?:[,:]? [A-Za-z`]|:$)|\*\*|#++ [A-Z]|`")
+_MLIR_TAGS = ("", "mlir", "milr", "llvm", "text", "txt", "plain", "console", "shell", "bash", "sh")
 _NAMES_AN_INPUT = re.compile(r"(?i)\W*+(?:[\w./-]++(?<=\.mlir)|input(?: ir)?|test ?case)\W*$")
 
 
@@ -79,11 +92,13 @@ class _Scanner:
         if not other.strip():
             return
         label = self._prose[-1] if self._prose else ""
+        source = source_in(other, "" if self._printed else self._block.tag)
         # An input that crashes the parser need not look like a program.
-        if not self._printed and (self._shown_file or "").endswith(".mlir") | bool(_NAMES_AN_INPUT.match(label)):
+        is_named = (self._shown_file or "").endswith(".mlir") or _NAMES_AN_INPUT.match(label)
+        if is_named and not (self._printed or source) and self._block.tag in _MLIR_TAGS:
             self.pieces.append(Piece(self._lead(), other + "\n", Language.MLIR, is_doubtful=True))
         else:
-            self.pieces.append(Piece(self._lead(), other, is_printed=self._printed))
+            self.pieces.append(Piece(self._lead(), other, source=source, is_printed=self._printed))
         self._prose = [last] if _LABEL.match(last := other.rpartition("\n")[2][:300]) else []
 
     def _read_line(self, index: int) -> int:
@@ -167,7 +182,9 @@ class _Scanner:
         if (heredoc := _HEREDOC.search(text)) and end < len(self._lines) and not LOG.match(self._lines[end]):
             ends = (at for at in range(end, len(self._lines)) if self._lines[at].strip(" >") == heredoc[1])
             stop = next(ends, len(self._lines))
-            document, end = dedented("\n".join(self._lines[end:stop])), stop + 1
+            typed = self._lines[end:stop]
+            is_prompted = all(line.startswith(">") for line in typed)
+            document, end = dedented("\n".join(line[is_prompted:] for line in typed)), stop + 1
         is_set_apart = is_code or first_line != self._lines[index] or "\n" in text
         in_sentence = not is_set_apart and not text.lstrip().startswith(("echo", "cat"))
         commands = read_commands(self._variables.expanded(text), in_sentence)
@@ -175,7 +192,7 @@ class _Scanner:
         self._shown_file = name and base_name(name[1])
         self._printed = bool(commands)
         if document and not commands:
-            self._add(Piece(lead, document + "\n", language_in(document) or Language.MLIR, file=self._shown_file))
+            self._add(_typed_program(lead, document, self._shown_file))
             self._shown_file = None
         for command in commands:
             self._add_command(command, lead, command.inline_input or document)
@@ -186,8 +203,8 @@ class _Scanner:
         """`program` is what the command line itself gives as the input."""
         if program:
             file = (not command.stages and command.output_file) or "-"
-            self._add(Piece(lead, program.strip("\n") + "\n", language_in(program) or Language.MLIR, file=file))
-            command = WrittenCommand(command.stages, Certainty.STATED, "-", command.output_file)
+            self._add(piece := _typed_program(lead, program.strip("\n"), file))
+            command = replace(command, certainty=Certainty.STATED, input_file="-", source=piece.source)
         if not command.stages:
             return
         if command.input_file or command.first.args:
@@ -200,7 +217,12 @@ class _Scanner:
 
     def _read_program(self, index: int, start: int, language: Language) -> int:
         end = self._end_of_program(start, language)
-        text = dedented("\n".join(self._lines[index:end])) + "\n"
+        head = self._lines[index:start]
+        # A semicolon opens a comment in LLVM IR, but not in MLIR, which no tool would read with it.
+        if language is Language.MLIR and (notes := [line for line in head if line.lstrip().startswith(";")]):
+            head = [line for line in head if not line.lstrip().startswith(";")]
+            self.pieces += [Piece(self._lead(), command=each) for each in embedded_commands("\n".join(notes), [])]
+        text = dedented("\n".join(head + self._lines[start:end])) + "\n"
         file, self._shown_file = self._shown_file, None
         self._flush_other()
         is_fragment = not self._block.is_code and end - start == 1 and not text.rstrip().endswith("}")
@@ -227,6 +249,13 @@ class _Scanner:
         if not self._block.is_code:
             return not _CONTINUED_OP.match(line[:300])
         return bool(_LABEL.match(line[:300]) or commands_in_sentence(line))
+
+
+def _typed_program(lead: str, text: str, file: str | None) -> Piece:
+    """What `echo` or a heredoc writes is a program, even where it doesn't look like one."""
+    language = language_in(text)
+    source = None if language else source_in(text) or source_read(file, ())
+    return Piece(lead, text + "\n", None if source else language or Language.MLIR, source, file=file)
 
 
 def _is_foreign(line: str, language: Language) -> bool:

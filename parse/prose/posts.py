@@ -12,8 +12,12 @@ from mlirbugs.parse.logs.failures import read_failure
 from mlirbugs.parse.logs.frames import split_traces
 from mlirbugs.parse.prose.links import find_links
 from mlirbugs.parse.prose.pieces import Piece, find_pieces
+from mlirbugs.syntax.brackets import STRING
 from mlirbugs.syntax.tools import TOOL_HINT
 
+MAX_LITERALS = 50
+
+_STRING_ARGUMENT = re.compile(rf"[(,=] ?{STRING}")
 _WISH = re.compile(r"(?im)^\W*+expected(?: behaviou?r| output| result| error)?\W*+\Z")
 
 
@@ -35,6 +39,9 @@ class Post:
         for piece in self.pieces[:20]:
             if piece.language is Language.MLIR or (piece.is_log and _WISH.search(piece.lead[-40:])):
                 text = text.replace(piece.text.rstrip("\n"), "", 1)
+            elif piece.source:
+                for literal in _STRING_ARGUMENT.findall(piece.text)[:MAX_LITERALS]:
+                    text = text.replace(literal, "", 1)
         return text
 
     @cached_property

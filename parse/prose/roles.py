@@ -1,33 +1,16 @@
 """Tells an input from an output by the words that introduce it."""
 
 import re
-from enum import StrEnum
 
 from mlirbugs.parse.languages import Language, is_excerpt
+from mlirbugs.parse.prose.cues import PLAIN, Claim, Hit
 from mlirbugs.parse.prose.pieces import Piece
+from mlirbugs.parse.prose.role_cues import FAILS, PRINTED, ROLE_CUES, VERDICT_CUES, Role
+from mlirbugs.parse.shell.pipes import Certainty
 
-
-class Role(StrEnum):
-    INPUT = "input"
-    ACTUAL = "actual"
-    EXPECTED = "expected"
-    ASIDE = "aside"  # a variant that works, or a step in between
-
-
-_CUES = {
-    Role.INPUT: r"""inputs? | reproducers? | repro | reproduce | test\ ?case | minimal | minimi[sz]ed | reduced
-        | original | initial | before | given | consider | take | source | example | sample | snippet | from | payload
-        | turns | (?:on|for)\ th(?:e|is) | crash\w* | [\w-]+\.(?:mlir|td|ll)""",
-    Role.ACTUAL: r"""actual(?:ly)? | outputs? | results? | resulting | produce[sd]? | generate[sd] | gets? | got
-        | getting | gives | yields | prints? | emits | becomes | after | observed | obtain(?:ed|s)? | instead
-        | currently | into | ends\ up
-        | (?:lower|convert|transform|fold|canonicaliz|rewritt?|simplifi|optimiz|bufferiz)\w*
-          (?:\ it|\ this)?\ (?:to|as)""",
-    Role.EXPECTED: r"expect\w* | should | desired | ideally | correct(?!\ (?:one|file)) | would\ like | supposed",
-    Role.ASIDE: r"""intermediate | works | (?<!not\ )(?<!n't\ )working | workaround | is\ (?:fine|ok) | succeeds
-        | (?:no|no\ longer|not|\w+n't)\ crash\w*""",
-}
-_CUE = re.compile(r"\b(?:" + "|".join(f"(?P<{role}>{cue})" for role, cue in _CUES.items()) + r")\b", re.X)
+_CONTRAST = re.compile(r"\b(?:but|however|instead|whereas)\b")
+_POINTS_AHEAD = re.compile(r"\b(?:following|follows|below|this|here)\b|[^.!?\s]\s*$")
+_GENERIC_OP = re.compile(r'(?:%\S++ = )?"\w++\.[\w.]++"\(')
 _COMMAND_SPAN = re.compile(r"`[^`]*\s[^`]*`|(?<!\S)--?\w\S*|https?://\S+|</?\w+>")
 _SYMBOL = re.compile(r"@\w+")
 _FILE_NAME = re.compile(r"\b[\w-]{1,100}\.(?:mlir|td|ll|pdll)\b")
@@ -39,15 +22,27 @@ def _last_sentence(lead: str) -> str:
     return sentences[-1].lower()
 
 
-def stated_role(piece: Piece) -> Role | None:
-    """The role that the last cue in the lead gives. `Expected output` and `intermediate result` are no outputs."""
-    roles = [Role(match.lastgroup) for match in _CUE.finditer(_last_sentence(piece.lead)) if match.lastgroup]
-    if roles and roles[-1] is Role.ACTUAL:
-        qualifier = roles[-2] if len(roles) > 1 else None
-        contrast = re.search(r"\b(?:but|however|instead|whereas)\b", piece.lead[-100:].lower())
-        if qualifier in (Role.EXPECTED, Role.ASIDE) and not contrast:
-            return qualifier
-    return roles[-1] if roles else None
+def _cues(piece: Piece) -> list[Hit[Role]]:
+    return list(ROLE_CUES.hits(_last_sentence(piece.lead))) if piece.lead else []
+
+
+def _telling_cue(piece: Piece) -> Hit[Role] | None:
+    """`Expected output` and `intermediate result` are no outputs."""
+    hits = _cues(piece)
+    best = max(reversed(hits), key=lambda hit: hit.cue.weight, default=None)
+    is_qualified = len(hits) > 1 and best is hits[-1] and hits[-2].cue.meaning not in (Role.INPUT, Role.ACTUAL)
+    if is_qualified and hits[-1].cue.meaning is Role.ACTUAL and not _CONTRAST.search(piece.lead[-100:].lower()):
+        return hits[-2]
+    return best
+
+
+def stated_role(pieces: list[Piece], index: int) -> Claim[Role]:
+    """What the words before a piece say, or a verdict just after it."""
+    piece = pieces[index]
+    after = next((other.lead for other in pieces[index + 1 : index + 3] if other.lead), "")
+    is_new = after and not (piece.lead and after.startswith(piece.lead))
+    hit = (VERDICT_CUES.first(after[:200].lower()) if is_new else None) or _telling_cue(piece)
+    return Claim(hit.cue.meaning, hit.cue.name, hit.quote) if hit else Claim(None)
 
 
 def file_name(piece: Piece) -> str | None:
@@ -61,35 +56,54 @@ def file_name(piece: Piece) -> str | None:
     return names[-1].lower() if names else None
 
 
-def assign_roles(pieces: list[Piece], is_reply: bool) -> dict[int, Role]:
-    """The role of each program, by its index. A report that shows any program has an input; a reply need not."""
+def assign_roles(pieces: list[Piece], is_reply: bool) -> dict[int, Claim[Role]]:
+    """The role of each program, by its index."""
     programs = _programs(pieces)
-    if len(programs) == 1 and not is_reply and not next(iter(programs.values())).is_printed:
-        return dict.fromkeys(programs, Role.INPUT)
-    stated = {
-        index: Role.INPUT if piece.file else Role.ACTUAL if piece.is_printed else stated_role(piece)
-        for index, piece in programs.items()
-    }
-    roles: dict[int, Role] = {}
+    stated = {index: _own_role(pieces, index, index == min(programs)) for index in programs}
+    roles: dict[int, Claim[Role]] = {}
     last_input = None
-    for index, role in stated.items():
-        is_output = not role and last_input is not None and _shows_output(pieces, last_input, index)
-        roles[index] = role or (Role.ACTUAL if is_output else Role.INPUT)
-        last_input = index if roles[index] is Role.INPUT else last_input
-    if not is_reply and Role.INPUT not in stated.values():
-        # Cues mislead too. Where none names an input, it is the first program that is not plainly an output.
-        for index in programs:
-            if not _is_logged(pieces, index) and (
-                len(programs) == 1 or stated[index] not in (Role.EXPECTED, Role.ASIDE)
-            ):
-                roles[index] = Role.INPUT
+    for index, claim in stated.items():
+        if not claim.value and last_input is not None and _shows_output(pieces, last_input, index):
+            claim = Claim(Role.ACTUAL, "it follows a command")
+        roles[index] = claim if claim.value else Claim(Role.INPUT, "a program that nothing calls an output")
+        last_input = index if roles[index].value is Role.INPUT else last_input
+    if not is_reply and all(claim.value is not Role.INPUT for claim in stated.values()):
+        # Cues mislead too. Where none names an input, it is the first program that is not plainly something else.
+        for index, claim in stated.items():
+            if not _is_ruled_out(pieces, index, claim, len(programs) == 1):
+                roles[index] = Claim(Role.INPUT, "the first program that may be one")
                 break
-    if len(inputs := [index for index, role in roles.items() if role is Role.INPUT]) > 1:
+    if len(inputs := [index for index, claim in roles.items() if claim.value is Role.INPUT]) > 1:
         excerpts = [
             index for index in inputs if pieces[index].language is Language.MLIR and is_excerpt(pieces[index].text)
         ]
-        roles |= dict.fromkeys(excerpts if excerpts != inputs else (), Role.ASIDE)
+        roles |= dict.fromkeys(excerpts if excerpts != inputs else (), Claim(Role.ASIDE, "an excerpt"))
     return roles
+
+
+def _own_role(pieces: list[Piece], index: int, is_first: bool) -> Claim[Role]:
+    piece, said = pieces[index], stated_role(pieces, index)
+    if piece.file:
+        return said if said.value is Role.VARIANT else Claim(Role.INPUT, "a session shows or writes it", piece.file)
+    if piece.is_printed:
+        return Claim(Role.ACTUAL, "a session prints it")
+    # `The pass should skip these.` is about the bug. It doesn't introduce what comes next.
+    if is_first and said.value in (Role.EXPECTED, Role.ACTUAL) and not _POINTS_AHEAD.search(_last_sentence(piece.lead)):
+        return Claim(None)
+    return said
+
+
+def _is_ruled_out(pieces: list[Piece], index: int, claim: Claim[Role], is_alone: bool) -> bool:
+    if _is_logged(pieces, index) or (not is_alone and claim.value not in (None, Role.ACTUAL)):
+        return True
+    if any(piece.command and piece.command.certainty is not Certainty.DUMP for piece in pieces[index + 1 :]):
+        return False  # one tool's output may be the next one's input
+    hit = _telling_cue(pieces[index]) if claim.value else None
+    if hit and hit.cue.meaning is Role.ASIDE and hit.cue.weight == PLAIN:
+        return True
+    # A run that fails prints no program.
+    fails = any(piece.is_log for piece in pieces[index:]) or any(hit.cue is FAILS for hit in _cues(pieces[index]))
+    return claim.cue == PRINTED.name and not fails and any(piece.command for piece in pieces[:index])
 
 
 def _programs(pieces: list[Piece]) -> dict[int, Piece]:
@@ -108,4 +122,7 @@ def _shows_output(pieces: list[Piece], source: int, index: int) -> bool:
 
 def _is_logged(pieces: list[Piece], index: int) -> bool:
     logs = [piece.text for piece in pieces[max(0, index - 3) : index] if piece.is_log]
-    return pieces[index].is_printed and bool(logs) and "IR Dump Before" not in logs[-1]
+    piece = pieces[index]
+    # An error shows the operation at fault in the generic form.
+    is_part = piece.is_printed or (not piece.lead and _GENERIC_OP.match(piece.text) and "error:" in "".join(logs))
+    return bool(is_part) and bool(logs) and "IR Dump Before" not in logs[-1]

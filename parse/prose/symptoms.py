@@ -2,148 +2,132 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from msgspec.structs import replace
 
 from mlirbugs.core.findings import CRASH_KINDS, Failure, FailureKind
 from mlirbugs.parse.logs.failures import describe, read_failure
 from mlirbugs.parse.logs.headlines import Headline
+from mlirbugs.parse.prose.cues import LIKELY, PLAIN, Claim, Hit
+from mlirbugs.parse.prose.failure_cues import DENIAL_CUES, EXIT_CUES, FAILURE_CUES, TITLE_CUES, WISH_CUES
 from mlirbugs.parse.prose.posts import Post
 
 MAX_PROSE = 20_000
+MAX_HITS = 100
+TITLE_FACTOR = 2
+# A maintainer's label says more than the prose, and less than a plain title.
+LABEL_WEIGHT = PLAIN + LIKELY
 
-# In order of precedence. 124 is the exit status of `timeout`.
-_WORDS = {
-    FailureKind.HANG: r"""hang(?:s|ing|ed)? | (?:infinite|endless)(?:ly)?[\ -](?:loop|rewrit|run|execution)\w*
-        | forever | (?:loops?|looping|runs?|running|spins?)\ (?:infinitely|indefinitely|endlessly)
-        | (?:never|not|\w+n't)\ (?:(?:seem|appear)s?\ (?:to\ )?)?(?:terminat|finish|return(?=s\b))\w* | non-?terminat\w+
-        | (?:gets?|getting|got|is)\ stuck | deadlocks? | times\ out | timed\ out
-        | timeout\ \d[^\n]{0,300}\n[^\n]{0,100}\$\?\n124""",
-    FailureKind.SANITIZER: r"asan|ubsan|msan|tsan|use.after.(?:free|scope|poison)|heap.buffer.overflow",
-    FailureKind.ASSERTION: r"""asserts(?!\ (?:an?|the|that|this)\ )
-        | assert(?:ion)?s?\ (?:fail|error|in\b|when|trigger|at\b)\w*
-        | (?:hits?|trigger\w*|fail\w*|throws?|violat\w+)\ (?:(?:an?|the|this)\ )?assert\w*
-        | with\ (?:an?\ )?assert(?:ion)?(?!\ (?:enabled|on\b|build))""",
-    FailureKind.UNREACHABLE: r"llvm_unreachable|(?:hits?|reach\w+)\ (?:an\ )?unreachable",
-    FailureKind.SEGFAULT: r"""seg-?faults?\w* | seg(?:mentation)?\ (?:fault|violation) | sigsegv | stack\ overflow
-        | null\ ?(?:pointer|ptr)?\ deref\w* | access\ violation""",
-    FailureKind.MISCOMPILE: r"""mis-?(?:compil|optimi)\w+ | wrong[\ -]code | unsound\w*
-        | correctness\ (?:issue|bug|problem) | semantic\ (?:inconsistency|mismatch) | silently\ (?:los|drop)\w+
-        | changes\ (?:the\ )?(?:\w+\ )?(?:semantics|results?|values?|behaviou?r)
-        | (?:wrong|incorrect|inconsistent|different|differing|unexpected)\ (?:\w+\ )?
-          (?:results?|outputs?|values?|answers?|constants?|code|ir|lowering|fold(?:ing)?)
-        | (?:results?|outputs?|values?)\ (?:(?:is|are)\ )?(?:wrong|incorrect|inconsistent|different|invalid)""",
-    FailureKind.OTHER: r"crash(?:es|ed|ing)?(?![\ -]reproducer)|abort(?:s|ed)|core\ dump(?:ed)?|double.free",
-}
-_VALUE = r"`?(?:[-\d\[]|true|false|nan|inf\b|poison)"
-_GIVES = rf"(?:return|print|give|yield)s\ (?={_VALUE})"
-# `prints 3 instead of 7`, or `one returns 3, but the other returns 7`.
-_TWO_VALUES = rf"""{_GIVES}[^\n]{{1,80}}?
-    \ (?:instead\ of(?=\ {_VALUE})|(?:but|while|whereas)(?=\ [^.\n]{{0,60}}?{_GIVES}))"""
-# These count only where there is an input to compile, and nothing plainer is said.
-_VAGUE_WORDS = {
-    FailureKind.HANG: r"""spins(?!\ up) | 100\ ?%\ cpu
-        | (?:(?:runs?|running)\ (?:for\ )?(?:over|more\ than)|(?:killed|stopped|interrupted)\ (?:it\ )?after)
-          \ \w++\ (?:min(?:ute)?s?|hours?)""",
-    FailureKind.OTHER: r"oom | out.of.memory",
-    FailureKind.DIAGNOSTIC: r"""errors\ out | errors?\ (?:occur|is\ (?:thrown|emitted|raised))\w*
-        | (?<=')\w++\.[\w.]++'\ op
-        | (?:get|gets|getting|got|gives?|throws?|emits?|with)\ (?:an|this|the(?:\ following)?)\ error
-        | fail(?:s|ed)?\ to\ (?:parse|verify|legalize) | verif\w+\ (?:fail|error)\w*
-        | (?:does\ not|doesn't|no\ longer)\ (?:verif(?:y|ies)|parses?) | complain(?:s|ing)
-        | (?:error\ message|diagnostic)\ (?:is|has|says|points)""",
-    FailureKind.MISCOMPILE: _TWO_VALUES
-    + r"""
-        | (?<!doing\ |thing\ )(?<!went\ |goes\ |i\ am\ )(?<!what\ is\ )(?<!what's\ )(?<!i'm\ )wrong(?:ly)?
-        | incorrect(?:ly)? | erroneous(?:ly)? | illegally
-        | expected(?:\ \w++)?\**+:[^\n]{1,200}+\n\W{0,9}(?:actual|got|observed)(?=\**:)
-        | (?:not|isn't)\ (?:correct|equivalent|sound) | actual\ (?:output|result)
-        | (?:invalid(?:ly)?|illegal|bad)\ (?:[\w-]++\ ){0,2}?
-          (?:fold|transform|hoist|fus|output|rewrit|canonicaliz)\w*""",
-}
-_PATTERNS, _VAGUE_PATTERNS = (
-    {kind: re.compile(rf"\b(?:{words})\b", re.X) for kind, words in table.items()} for table in (_WORDS, _VAGUE_WORDS)
-)
 _LABELS = {"miscompilation": FailureKind.MISCOMPILE, "hang": FailureKind.HANG, "crash": FailureKind.OTHER}
-_MISSED_OPTIMIZATION = re.compile(r"miss(?:ed|ing).(?:opt|fold|canonicaliz)")
-_NEGATED = re.compile(r"(?:\bno|\bnot|n't|nothing|neither|without|instead of|rather than|avoid|prevent)(?: \w+){0,2} $")
-# A title that asks for something, or is about the documentation, reports no failure.
-_REQUEST = re.compile(
-    r"""(?>(?:[^\w\[]*+\[[^\]]{0,30}\])*)\W*+
-        (?:add|implement|support|allow|provide|document|improve|refactor|how\ (?:to|do|can))\b(?!\ is\b)
-       |.{0,200}?\b(?:docs?|documentation|typo|rfc|feature\ request)\b""",
-    re.X,
-)
 _BUILD_PROBLEM = re.compile(
     r"FAILED: |CMake Error|undefined (?:reference|symbol)|ninja: build stopped|error (?:C|LNK)\d{4}"
 )
 # Titles often quote an assertion without the words around it.
 _BARE_CONDITION = re.compile(r"(?:Assertion )?(`[^`']{3,300}')(?: failed|\.?$)")
 
-
-def find_failure(title: str, labels: Sequence[str], posts: list[Post]) -> Failure | None:
-    failure = _main_failure(title[:MAX_PROSE], labels, posts)
-    prose = posts[0].without_programs[:MAX_PROSE]
-    if failure and failure.kind in CRASH_KINDS and " hang" in prose and _said(prose.lower()) is FailureKind.HANG:
-        return replace(failure, also_hangs=True)
-    return failure
+_Vote = tuple[int, Claim[FailureKind]]
 
 
-def _main_failure(title: str, labels: Sequence[str], posts: list[Post]) -> Failure | None:
+def find_failure(title: str, labels: Sequence[str], posts: list[Post]) -> Claim[Failure]:
+    title, prose = title[:MAX_PROSE], posts[0].without_programs[:MAX_PROSE]
+    claim = _main_failure(title, labels, posts)
+    if not (failure := claim.value):
+        return claim
+    if failure.kind is FailureKind.DIAGNOSTIC and (hit := EXIT_CUES.first(f"{title}\n{prose}".lower())):
+        return Claim(describe(Headline(hit.cue.meaning, None)), hit.cue.name, hit.quote)
+    if failure.kind in CRASH_KINDS and " hang" in prose:
+        also_hangs = any(hit.cue.meaning is FailureKind.HANG for hit in _affirmed(prose))
+        return claim._replace(value=replace(failure, also_hangs=also_hangs))
+    return claim
+
+
+def _logged(failure: Failure, place: str) -> Claim[Failure]:
+    return Claim(failure, f"the log in {place}", failure.message or failure.crash_function or "")
+
+
+def _main_failure(title: str, labels: Sequence[str], posts: list[Post]) -> Claim[Failure]:
     body = posts[0]
     failure = body.failure
     if failure and (failure.message or failure.kind is FailureKind.SEGFAULT):
-        return failure
-    has_input = any(piece.language for piece in body.pieces)
-    if not has_input and not body.traces and _BUILD_PROBLEM.search(body.text):
-        return None
+        return _logged(failure, "the body")
+    if not body.traces and not any(piece.language for piece in body.pieces) and _BUILD_PROBLEM.search(body.text):
+        return Claim(None, "a problem with building")
     is_assertion = "' failed" in title or "assert" in title.lower()
     titled = read_failure(_BARE_CONDITION.sub(r"Assertion \1 failed", title) if is_assertion else title, ())
     titled = titled if titled and titled.message else None
-    prose = body.without_programs[:MAX_PROSE]
-    said = _described_kind(title.lower(), labels, prose.lower())
+    kind, cue, text = _told(title, labels, body)
     if failure:
-        return _refined(failure, titled, said)
-    if logged := _logged_later(posts, said) or titled:
-        return logged
-    if not said and has_input and not _REQUEST.match(title.lower()):
-        words = "\n".join((title, *labels, prose)).lower()
-        said = None if _MISSED_OPTIMIZATION.search(words) else _said(words, _VAGUE_PATTERNS)
-    return describe(Headline(said, None)) if said else None
+        # A trace that was pasted without its headline may have it in the title or the prose.
+        if titled and titled.kind in CRASH_KINDS:
+            return _logged(replace(titled, stack=failure.stack, tool=failure.tool, phase=failure.phase), "the title")
+        if failure.kind is FailureKind.OTHER and kind and kind not in (FailureKind.MISCOMPILE, FailureKind.DIAGNOSTIC):
+            signature = failure.signature and failure.signature.replace("other", kind, 1)
+            return Claim(replace(failure, kind=kind, signature=signature), cue, text)
+        return _logged(failure, "the body")
+    if later := _logged_later(posts, kind):
+        return _logged(later, "a comment or a linked file")
+    if titled:
+        return _logged(titled, "the title")
+    return Claim(describe(Headline(kind, None)) if kind else None, cue, text)
 
 
-def _described_kind(title: str, labels: Sequence[str], prose: str) -> FailureKind | None:
-    """The title outranks the labels, and those the prose, which may still say what sort of crash it is."""
-    labelled = (_LABELS.get(label.rpartition(":")[2]) for label in labels)
-    kind = _said(title) or next(filter(None, labelled), None)
-    if kind is FailureKind.OTHER:
-        detail = _said(prose)
-        return detail if detail in CRASH_KINDS else kind
-    return kind or (None if _REQUEST.match(title) else _said(prose))
-
-
-def _logged_later(posts: list[Post], said: FailureKind | None) -> Failure | None:
+def _logged_later(posts: list[Post], told: FailureKind | None) -> Failure | None:
     """Anyone may add the log of a crash that the report speaks of; only the reporter may say what the failure is."""
     for post in posts[1:]:
-        logged = post.failure
-        fits = logged and (logged.kind in CRASH_KINDS if said in CRASH_KINDS else post.by_reporter and not said)
-        if logged and logged.signature and fits:
+        if not ((logged := post.failure) and logged.signature):
+            continue
+        if logged.kind in CRASH_KINDS if told in CRASH_KINDS else post.by_reporter and told in (None, logged.kind):
             return logged
     return None
 
 
-def _refined(failure: Failure, titled: Failure | None, said: FailureKind | None) -> Failure:
-    """A trace that was pasted without its headline may have it in the title or the prose."""
-    if titled and titled.kind in CRASH_KINDS:
-        return replace(titled, stack=failure.stack, tool=failure.tool, phase=failure.phase)
-    if failure.kind is FailureKind.OTHER and said and said is not FailureKind.MISCOMPILE:
-        return replace(failure, kind=said, signature=failure.signature and failure.signature.replace("other", said, 1))
-    return failure
+def _told(title: str, labels: Sequence[str], body: Post) -> Claim[FailureKind]:
+    """The kind with the most weight. Words that are less than plain need a program that they could be about."""
+    votes = _votes(title, TITLE_FACTOR)
+    for label in labels:
+        if kind := _LABELS.get(label.rpartition(":")[2]):
+            votes.append((LABEL_WEIGHT, Claim(kind, "a label", label)))
+    aside = TITLE_CUES.first(title.lower())
+    if aside and all(weight < LABEL_WEIGHT for weight, _ in votes):
+        return Claim(None, aside.cue.name, title)
+    prose = body.without_programs[:MAX_PROSE]
+    votes += _votes(prose, 1)
+    families: dict[FailureKind | None, list[_Vote]] = {}
+    for weight, claim in sorted(votes, key=lambda vote: -vote[0]):
+        families.setdefault(FailureKind.OTHER if claim.value in CRASH_KINDS else claim.value, []).append(
+            (weight, claim)
+        )
+    if not families:
+        return Claim(None)
+    best, *others = sorted(families.values(), key=_support, reverse=True)
+    shows_program = any(piece.language or piece.source for piece in body.pieces) or body.links
+    if _support(best) < (LIKELY if shows_program else LIKELY * TITLE_FACTOR):
+        return Claim(None, f"too little: {best[0][1].cue}", best[0][1].text)
+    if _support(best) < PLAIN and (wish := WISH_CUES.first("\n".join([title, *labels, prose]).lower())):
+        return Claim(None, wish.cue.name, wish.quote)
+    if others and _support(others[0]) == _support(best):
+        return Claim(None, "two kinds are told alike", f"{best[0][1].text} / {others[0][0][1].text}")
+    # `It crashes` leaves open how.
+    return next(
+        (claim for weight, claim in best if claim.value is not FailureKind.OTHER and weight >= LIKELY), best[0][1]
+    )
 
 
-def _said(text: str, patterns: dict[FailureKind, re.Pattern[str]] = _PATTERNS) -> FailureKind | None:
-    for kind, pattern in patterns.items():
-        for match in pattern.finditer(text):
-            if not _NEGATED.search(text[max(0, match.start() - 40) : match.start()]):
-                return kind
-    return None
+def _support(votes: list[_Vote]) -> int:
+    """The weightiest cue, and one more if another agrees. Repeating a word adds nothing."""
+    return votes[0][0] + (len({claim.cue for _, claim in votes}) > 1)
+
+
+def _votes(text: str, factor: int) -> list[_Vote]:
+    return [(hit.cue.weight * factor, Claim(hit.cue.meaning, hit.cue.name, hit.quote)) for hit in _affirmed(text)]
+
+
+def _affirmed(text: str) -> list[Hit[FailureKind | None]]:
+    text = text.lower().replace("’", "'")
+    affirmed = []
+    for hit in islice(FAILURE_CUES.hits(text), MAX_HITS):
+        denial = DENIAL_CUES.first(text[max(0, hit.match.start() - 80) : hit.match.start()])
+        if hit.cue.meaning and (not denial or denial.cue.meaning):
+            affirmed.append(hit)
+    return affirmed

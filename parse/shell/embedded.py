@@ -20,12 +20,14 @@ def embedded_commands(program: str, stated: list[WrittenCommand]) -> list[Writte
     if any(command.certainty >= Certainty.PARTIAL and command.first.args for command in stated):
         return []
     if "RUN:" in program and (commands := _lit_commands(program)):
-        return [replace(command, certainty=Certainty.STATED) for command in commands]
+        return [replace(command, certainty=Certainty.STATED, cue="a RUN line") for command in commands]
     if header := re.search(r"// configuration: *(.*)", program):
-        return read_commands(f"{MLIR_OPT} - {header[1]}")
+        commands = read_commands(f"{MLIR_OPT} - {header[1]}")
+        return [replace(command, cue="the input's header", text=header[0]) for command in commands]
     if "mlir_reproducer" in program and not any(c.first.has_flag("run-reproducer") for c in stated):
         # Without this flag, the tool ignores the embedded pipeline.
-        return [WrittenCommand((Stage(MLIR_OPT, ("--run-reproducer",)),), Certainty.STATED)]
+        stage = Stage(MLIR_OPT, ("--run-reproducer",))
+        return [WrittenCommand((stage,), Certainty.STATED, cue="the input's own pipeline", text="mlir_reproducer")]
     return []
 
 

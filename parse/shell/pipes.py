@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from enum import IntEnum
 from itertools import pairwise, takewhile
 
+from msgspec.structs import replace
+
+from mlirbugs.parse.languages import Language, Source, language_for, source_read
 from mlirbugs.syntax.command import Command, Stage
 from mlirbugs.syntax.flags import Trait, flag_name, takes_next_word
-from mlirbugs.syntax.tools import base_name, tool_name, tool_of
+from mlirbugs.syntax.tools import Work, base_name, tool_name, tool_of
 
 
 class Certainty(IntEnum):
@@ -27,6 +30,13 @@ class WrittenCommand(Command, frozen=True):
     input_file: str | None = None
     output_file: str | None = None
     inline_input: str | None = None
+    source: Source | None = None  # what it reads, where that is no program of ours
+    cue: str = "a command line"
+    text: str = ""
+
+    @property
+    def language(self) -> Language | Source:
+        return self.source or language_for(self)
 
 
 _PLACEHOLDER = r"<[\w./ -]{1,40}>(?:\.mlir)?(?!\S)"
@@ -39,10 +49,11 @@ _TYPOGRAPHY = str.maketrans({"“": '"', "”": '"', "„": '"', "‘": "'", "�
 _TYPOGRAPHY |= str.maketrans({"，": ", ", "。": ". ", "：": ": "})
 _LONG_DASH = re.compile(r"(?<!\S)(?:[—–]-?|-[—–])(?=\w)")
 _FILE = re.compile(
-    rf"-|%[st]\S*|{_PLACEHOLDER}|\$\S+|[^=(){{}}]*\.(?:mlir|mlirbc|ll|td|txt|pdll|fir|bc|ir|spv|in|tmp|out|log)|[.~]*[/\\][^=]*"
+    rf"-|%[st]\S*|{_PLACEHOLDER}|\$\S+|[^=(){{}}]*\.(?:mlir|mlirbc|ll|td|txt|pdll|fir|sv|v|bc|ir|spv|in|tmp|out|log)|[.~]*[/\\][^=]*"
 )
 _VARIABLE = re.compile(r"\$(?:\w++|\{\w++(?:\[[@*]\])?\}|[@*])")
 _QUOTING = re.compile(r"['\"\\]")
+_NAME = re.compile(r"\w[\w.+-]*+")
 _FLAG = re.compile(r"--?[A-Za-z]")
 # Words that people leave between a tool and its flags.
 _FILLERS = frozenset({"--", "with", "the", "using", "on", "option", "options", "flag", "flags", "pass", "and"})
@@ -96,15 +107,28 @@ def read_commands(text: str, in_sentence: bool = False) -> list[WrittenCommand]:
     """Reads a command line. In a sentence, the command ends at the first ordinary word."""
     tokens = _tokens(repair_typography(text))
     words = _until_prose(tokens) if in_sentence else list(tokens)
-    return [command for part in _split(words, _COMMAND_ENDS) if (command := _read_pipe(part))]
+    pipes = (_read_pipe(part) for part in _split(words, _COMMAND_ENDS))
+    return [replace(command, text=text) for command in pipes if command]
 
 
 def read_dump(text: str) -> WrittenCommand | None:
     """Reads what follows `Program arguments:`. LLVM quotes only arguments with spaces, and old releases none."""
     words: list[str] = [_Word(quoted or bare) for quoted, bare in re.findall(r'"((?>(?:[^"\\]|\\.)*))"|(\S+)', text)]
     # The program's path may hold spaces.
-    command = _read_pipe(words) if any(map(_is_program, takewhile(lambda word: word[:1] != "-", words[:4]))) else None
-    return command and WrittenCommand(command.stages, Certainty.DUMP, command.input_file)
+    if any(map(_is_program, takewhile(lambda word: word[:1] != "-", words[:4]))):
+        command = _read_pipe(words)
+    else:
+        command = _unfamiliar_tool(words)
+    return command and replace(command, certainty=Certainty.DUMP, output_file=None, cue="the crash dump", text=text)
+
+
+def _unfamiliar_tool(words: list[str]) -> WrittenCommand | None:
+    """A program that has LLVM's crash handler and is given a file of MLIR is an MLIR tool, whatever its name."""
+    arguments, file, _ = _read_arguments([str(word) for word in words[1:]])
+    name = tool_name(words[0]) if words else ""
+    if file and file.endswith(".mlir") and _NAME.fullmatch(name) and tool_of(name).work is Work.UNKNOWN:
+        return WrittenCommand((Stage(name, tuple(arguments)),), Certainty.DUMP, base_name(file))
+    return None
 
 
 def _until_prose(tokens: Iterator[str]) -> list[str]:
@@ -166,6 +190,7 @@ def _read_pipe(tokens: list[str]) -> WrittenCommand | None:
         input_file and base_name(input_file),
         output_file and base_name(output_file),
         inline_input,
+        source_read(input_file, stages[0].args),
     )
 
 
@@ -197,12 +222,24 @@ def _without_redirections(tokens: list[str]) -> tuple[list[str], dict[str, str]]
     return words, redirections
 
 
+def _option_values(words: list[str]) -> set[str]:
+    """The words between a flag and the next flag or the input. Where no file is named, one of them may be the input."""
+    if not any(map(_FILE.fullmatch, words)):
+        return set()
+    return {
+        word
+        for before, word, after in zip(words, words[1:], [*words[2:], ""], strict=False)
+        if _FLAG.match(before) and word not in _FILLERS and (_FLAG.match(after) or _FILE.fullmatch(after))
+    }
+
+
 def _read_arguments(words: list[str]) -> tuple[list[str], str | None, str | None]:
     """Returns the arguments, the input path and the output path."""
     arguments: list[list[str]] = []
     source = output = None
     open_brackets = 0
     remaining = iter(takewhile(lambda word: word != "...", words))
+    values = _option_values(words)
     for word in remaining:
         if open_brackets > 0 and not word.startswith("--"):
             arguments[-1].append(word)  # a pipeline whose quotes were lost
@@ -221,7 +258,7 @@ def _read_arguments(words: list[str]) -> tuple[list[str], str | None, str | None
             source = source or word
         elif arguments and "=" in arguments[-1][0] and (source or "=" in word or "-" in word):
             arguments[-1].append(word)  # pass options whose quotes were lost
-        elif arguments and ("=" in word or word.isdigit()):
+        elif arguments and ("=" in word or word.isdigit() or word in values):
             arguments.append([word])
         elif word not in _FILLERS:
             source = source or word
