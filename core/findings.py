@@ -61,10 +61,22 @@ class Failure(Struct, frozen=True):
     tool: str | None = None  # the program that failed
     phase: Phase | None = None
     also_hangs: bool = False  # the report says that on some builds it hangs instead
+    pass_class: str | None = None  # the pass that the trace names, as its C++ class
+    recursion: tuple[str, ...] = ()  # the functions that repeat until the stack overflows
 
     @property
     def crash_function(self) -> str | None:
         return self.stack[0] if self.stack else None
+
+
+class Remarks(Struct, frozen=True):
+    """What a report says beside its log that helps to recognize the failure."""
+
+    functions: tuple[str, ...] = ()  # that its words name
+    checks: tuple[str, ...] = ()  # conditions and messages quoted from the source
+    unexpanded: tuple[str, ...] = ()  # words with % or $ that the dump shows the tool to have got as typed
+    blames_pass: bool = False
+    exits_zero: bool = False  # the complaint is that an error exits 0
 
 
 class Reproducer(Struct, frozen=True):
@@ -105,6 +117,7 @@ class Findings(Struct, frozen=True):
     fix_commit: str | None = None
     fix_pr: int | None = None
     duplicate_of: int | None = None
+    remarks: Remarks = Remarks()
 
 
 class Issue(Struct, frozen=True):

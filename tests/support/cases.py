@@ -45,6 +45,6 @@ def described(findings, traces):
     fields["frames"] = tuple(map(len, traces))
     fields |= {name: getattr(findings, name) for name in findings.__struct_fields__}
     for name, value in fields.items():
-        if value and name not in ("reproducers", "failure"):
+        if value and name not in ("reproducers", "failure", "remarks"):
             lines.append(f"{name}: {', '.join(map(str, value)) if isinstance(value, tuple) else value}")
     return "".join(line.rstrip() + "\n" for line in lines)
