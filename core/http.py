@@ -20,6 +20,7 @@ T = TypeVar("T")
 MAX_REPLY_BYTES = 128 << 20
 MAX_DOWNLOAD_BYTES = 16 << 30
 MAX_REDIRECTS = 5
+NOT_ALLOWED = "which is not an allowed host"
 CONNECT_SECONDS, READ_SECONDS = 5.0, 30.0
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.25, 30.0
 # The longest wait that a server may ask for. GitHub's quotas last an hour.
@@ -176,7 +177,7 @@ class Client:
             except ValueError as error:
                 raise RefusedError(f"{url} is no URL: {error}") from error
             if self._allows and not self._allows(url):
-                raise RefusedError(f"it leads to {host}, which is not an allowed host")
+                raise RefusedError(f"it leads to {host}, {NOT_ALLOWED}")
             try:
                 with self._session.request(
                     "GET" if json is None else "POST",

@@ -17,7 +17,7 @@ from mlirbugs.core.results import Toolchain
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.observed import stored_toolchains
 from mlirbugs.core.store.parsed import digests
-from mlirbugs.core.store.received import report_keys, reports_of, save_state, stored_state
+from mlirbugs.core.store.received import known_until, report_keys, reports_of, save_state, stored_state
 from mlirbugs.datasets.batches import batches
 from mlirbugs.datasets.card import write_card
 from mlirbugs.datasets.croissant import write_croissant
@@ -29,28 +29,28 @@ from mlirbugs.datasets.manifest import (
     PAGE,
     SCHEMA_VERSION,
     Manifest,
-    check_replaceable,
     measure,
     write_manifest,
 )
 from mlirbugs.datasets.masking import Mask
 from mlirbugs.datasets.page import page_ends, page_piece
 from mlirbugs.datasets.pseudonyms import Pseudonyms
+from mlirbugs.datasets.replacing import replaceable_folder
 from mlirbugs.datasets.rows import Entry, rows_of, to_arrow
 from mlirbugs.datasets.schema import TABLES
 from mlirbugs.datasets.totals import Totals
 
 
 def build_dataset(store: Store, folder: Path, pseudonymize: bool = False) -> tuple[Manifest, Totals]:
-    check_replaceable(folder)
+    present = replaceable_folder(folder)
     toolchains = list(stored_toolchains(store).values())
-    with replacing_folder(folder) as staging, closing(Earlier(store, folder)) as earlier:
+    with replacing_folder(folder) as staging, closing(Earlier(store, folder, present)) as earlier:
         pieces = _pieces(store, earlier, toolchains, _pseudonyms(store) if pseudonymize else None)
         places = _write(staging, toolchains, pieces)
         totals = Totals.of_all([place.totals for place in places.values()])
         rows = {name: pq.read_metadata(staging / f"{name}.parquet").num_rows for name in TABLES}
         files = {name: measure(staging / name) for name in FILES if name not in (CARD, CROISSANT)}
-        manifest = Manifest(SCHEMA_VERSION, rows, files, toolchains, pseudonymize)
+        manifest = Manifest(SCHEMA_VERSION, rows, files, toolchains, pseudonymize, known_until(store))
         write_card(staging / CARD, manifest, totals)
         write_croissant(staging / CROISSANT, manifest)
         manifest.files.update({name: measure(staging / name) for name in (CARD, CROISSANT)})

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from mlirbugs.core.results import Verdict, distinct_labels
+from mlirbugs.core.results import Status, Verdict, distinct_labels
 from mlirbugs.datasets import TEMPLATES
 from mlirbugs.datasets.manifest import Manifest
 from mlirbugs.datasets.schema import TABLES
@@ -13,6 +13,12 @@ from mlirbugs.datasets.totals import Totals
 
 DESCRIPTION = "MLIR bug reports with their reproducers, stack frames and verdicts on builds of LLVM."
 TERMS = "The reports and comments remain their authors' text."
+_STATUS_MEANINGS = {
+    Status.LIVE: "It reproduces on the newest build that it was validated on.",
+    Status.FIXED: "It reproduced on `last_reproduced_on`, and the failure is gone on a later build, `fixed_on`.",
+    Status.UNKNOWN: "It reproduced once, and no later build can tell.",
+    Status.UNCONFIRMED: "It never reproduced, so a `clean` says nothing.",
+}
 
 
 def _markdown_table(header: Sequence[object], rows: Sequence[Sequence[object]]) -> str:
@@ -52,6 +58,7 @@ def write_card(path: Path, manifest: Manifest, totals: Totals) -> None:
             configs="\n".join(
                 f"- config_name: {name}\n  data_files: {name}.parquet\n  default: {str(name == 'issues').lower()}"
                 for name in TABLES
+                if manifest.rows[name] or name == "issues"  # Hugging Face fails on a config without rows
             ),
             description=DESCRIPTION,
             terms=TERMS,
@@ -62,9 +69,14 @@ def write_card(path: Path, manifest: Manifest, totals: Totals) -> None:
             toolchains=_markdown_table(["Build", "Origin", "Test passes", *verdicts], toolchains)
             if toolchains
             else "None yet.",
-            pseudonyms="Logins and home folders are replaced."
+            statuses=_markdown_table(
+                ["`status`", "Issues", "Meaning"],
+                [[f"`{each}`", totals.statuses.get(each, 0), _STATUS_MEANINGS[each]] for each in Status],
+            ),
+            outdated=totals.outdated,
+            pseudonyms="People's logins and the names of home folders are replaced."
             if manifest.pseudonymized
-            else "Logins are as the sources gave them.",
+            else "Logins and home folders are as the sources gave them.",
             tables=describe_tables("###"),
         )
     )

@@ -9,7 +9,7 @@ from msgspec import Struct, msgpack
 from mlirbugs.core.fingerprint import code_version
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.received import save_state, stored_state
-from mlirbugs.datasets.manifest import PAGE, File, measure
+from mlirbugs.datasets.manifest import PAGE, File, Manifest
 from mlirbugs.datasets.schema import TABLES
 from mlirbugs.datasets.totals import Totals
 
@@ -50,9 +50,11 @@ class Layout(Struct, frozen=True):
 class Earlier:
     """It offers nothing unless each file is exactly as this store's last build left it."""
 
-    def __init__(self, store: Store, folder: Path) -> None:
+    def __init__(self, store: Store, folder: Path, verified: Manifest | None) -> None:
         layout = Layout.stored(store)
-        is_whole = all((folder / name).exists() and measure(folder / name) == it for name, it in layout.files.items())
+        is_whole = (
+            verified and verified.files == layout.files and all((folder / name).exists() for name in layout.files)
+        )
         self._folder, self._places = folder, layout.places if is_whole else {}
         self._files = {name: pq.ParquetFile(folder / f"{name}.parquet") for name in TABLES if self._places}
 

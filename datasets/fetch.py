@@ -1,17 +1,10 @@
 """Finds a dataset, wherever it is, as a folder on this machine."""
 
-import gzip
 import logging
-import lzma
 import os
 import re
 import shutil
-import tarfile
-import zipfile
-import zlib
-from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
-from typing import IO
 
 from filelock import FileLock
 
@@ -19,24 +12,13 @@ from mlirbugs.core.errors import MlirbugsError, UsageError
 from mlirbugs.core.files import replacing_folder
 from mlirbugs.core.fingerprint import digest
 from mlirbugs.core.folders import cache_folder
-from mlirbugs.datasets.manifest import MANIFEST, NAMES, DamagedError, measure, read_manifest
+from mlirbugs.datasets.archives import ARCHIVE_ERRORS, ARCHIVE_SUFFIXES, members
+from mlirbugs.datasets.manifest import MANIFEST, MAX_MANIFEST_BYTES, NAMES, DamagedError, measure, read_manifest
 from mlirbugs.datasets.verified import Reader, read_verified
 
 log = logging.getLogger(__name__)
 
-ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".zip")
-MAX_MANIFEST_BYTES = 8 << 20
 MAX_UNPACKED_BYTES = 16 << 30
-# zipfile raises RuntimeError for a password or an unknown compression.
-_ARCHIVE_ERRORS = (
-    tarfile.TarError,
-    zipfile.BadZipFile,
-    gzip.BadGzipFile,
-    zlib.error,
-    lzma.LZMAError,
-    EOFError,
-    RuntimeError,
-)
 
 
 def locate(source: str | Path) -> Path:
@@ -118,24 +100,15 @@ def _unpack(archive: Path, copy: Path, where: object) -> None:
     budget = MAX_UNPACKED_BYTES
     try:
         with replacing_folder(copy) as staging:
-            for name, size, member in _members(archive):
+            for name, size, member in members(archive):
                 # Only our own file names are written, so a member's path cannot lead anywhere.
-                if (name := PurePosixPath(name).name) in NAMES:
+                if member and (name := PurePosixPath(name).name) in NAMES:
                     if (budget := budget - size) < 0:
                         raise MlirbugsError(f"{where} unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GB")
                     with (staging / name).open("wb") as file:
                         shutil.copyfileobj(member, file)
             read_verified(staging, where, Reader.check_all)
-    except _ARCHIVE_ERRORS as error:
+    except ARCHIVE_ERRORS as error:
         raise MlirbugsError(
             f"{where} is cut short, or is no archive of a dataset: {str(error).partition(chr(10))[0]}"
         ) from error
-
-
-def _members(archive: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
-    if not tarfile.is_tarfile(archive):
-        with zipfile.ZipFile(archive) as zipped:
-            yield from ((each.filename, each.file_size, zipped.open(each)) for each in zipped.infolist())
-        return
-    with tarfile.open(archive) as tar:
-        yield from ((each.name, each.size, file) for each in tar if each.isfile() and (file := tar.extractfile(each)))

@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from mlirbugs.core.errors import MlirbugsError, UsageError
-from mlirbugs.datasets.manifest import NAMES
+from mlirbugs.datasets.manifest import CARD, MANIFEST, NAMES, Manifest, read_manifest
 
 
 @contextmanager
@@ -42,12 +42,31 @@ def download_from_hub(address: str, afresh: bool = False) -> Path:
         )
 
 
-def upload_to_hub(folder: Path, address: str) -> None:
+def replaceable_on_hub(address: str) -> Manifest | None:
+    """The hub keeps earlier commits, and starts a repository with a card, so a lone card may be replaced."""
+    with _on_hub(address) as (repo, revision):
+        from huggingface_hub import HfApi
+        from huggingface_hub.errors import RepositoryNotFoundError
+
+        api = HfApi()
+        try:
+            info = api.dataset_info(repo, revision=revision)
+        except RepositoryNotFoundError:
+            return None
+        present = sorted({each.rfilename for each in info.siblings or ()}.intersection(NAMES) - {CARD})
+        if MANIFEST in present:
+            content = Path(api.hf_hub_download(repo, MANIFEST, repo_type="dataset", revision=info.sha)).read_bytes()
+    if present and MANIFEST not in present:
+        raise MlirbugsError(f"{address} holds {present[0]}, which a dataset would replace; publish elsewhere")
+    return read_manifest(content, address) if present else None
+
+
+def upload_to_hub(folder: Path, address: str, public: bool) -> None:
     """In one commit, so that no reader sees a mix. `upload_folder` may make several."""
     with _on_hub(address) as (repo, revision):
         from huggingface_hub import CommitOperationAdd, HfApi
 
         api = HfApi()
-        api.create_repo(repo, repo_type="dataset", exist_ok=True)
+        api.create_repo(repo, repo_type="dataset", private=not public, exist_ok=True)
         files = [CommitOperationAdd(name, folder / name) for name in NAMES]
         api.create_commit(repo, files, commit_message="Publish with mlirbugs", repo_type="dataset", revision=revision)

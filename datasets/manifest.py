@@ -9,6 +9,7 @@ from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.results import Toolchain
 
 SCHEMA_VERSION = 2
+MAX_MANIFEST_BYTES = 8 << 20
 
 MANIFEST, CHECKSUMS, CARD, CROISSANT, PAGE = "manifest.json", "SHA256SUMS", "README.md", "croissant.json", "index.html"
 TABLE_NAMES = ("issues", "comments", "reproducers", "frames", "toolchains", "validations", "reductions", "fixes")
@@ -33,11 +34,16 @@ class Manifest(msgspec.Struct, frozen=True):
     files: dict[str, File]
     toolchains: list[Toolchain]
     pseudonymized: bool = False
+    known_until: str = ""  # the latest change to a report that its store had seen; empty in format 1
 
     @property
     def names(self) -> list[str]:
         """The files that a dataset of its version has."""
         return [name for name in FILES if self.schema_version > 1 or name not in _SINCE_FORMAT_2]
+
+    @property
+    def checksums(self) -> bytes:
+        return "".join(f"{self.files[name].sha256}  {name}\n" for name in self.names).encode()
 
     def check(self, name: str, found: File, where: object) -> None:
         if found != self.files[name]:
@@ -69,14 +75,6 @@ def measure(path: Path) -> File:
         return File(path.stat().st_size, hashlib.file_digest(file, "sha256").hexdigest())
 
 
-def check_replaceable(folder: Path) -> None:
-    """A dataset takes the whole folder's place, so nothing else may be in it."""
-    present = sorted(path.name for path in folder.iterdir()) if folder.exists() else []
-    is_dataset = any(name == MANIFEST or name.endswith(".parquet") for name in present)
-    if strangers := [name for name in present if name not in NAMES or not is_dataset]:
-        raise MlirbugsError(f"{folder} holds {strangers[0]}, which a dataset would erase; move it, or write elsewhere")
-
-
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     (folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
-    (folder / CHECKSUMS).write_text("".join(f"{manifest.files[name].sha256}  {name}\n" for name in FILES))
+    (folder / CHECKSUMS).write_bytes(manifest.checksums)

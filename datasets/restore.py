@@ -1,54 +1,26 @@
 """Fills a store from a published dataset."""
 
 from collections.abc import Iterator
-from datetime import datetime
-from itertools import groupby
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import pyarrow as pa
-import pyarrow.parquet as pq
+from msgspec.structs import replace
 
 from mlirbugs.core.errors import MlirbugsError
-from mlirbugs.core.findings import Findings, Frame
-from mlirbugs.core.fixes import Fix
 from mlirbugs.core.progress import progress_bar
-from mlirbugs.core.reductions import Reduction
-from mlirbugs.core.reports import Key, Report, Source
-from mlirbugs.core.results import Validation
+from mlirbugs.core.reports import Key, Source
 from mlirbugs.core.store.connection import Store
-from mlirbugs.core.store.downloaded import forget_downloaded, save_downloaded
+from mlirbugs.core.store.downloaded import forget_downloaded, save_downloaded, save_downloaded_verdicts
 from mlirbugs.core.store.mended import save_fixes
 from mlirbugs.core.store.observed import save_toolchain, stored_toolchains
-from mlirbugs.core.store.received import save_state, stored_state
+from mlirbugs.core.store.received import note_known_until, reports_of, save_state, spelling_of, stored_state, supersedes
 from mlirbugs.core.store.reduced import save_downloaded_reduction
 from mlirbugs.datasets.fetch import locate, source_id
 from mlirbugs.datasets.manifest import TABLE_NAMES, Manifest
+from mlirbugs.datasets.records import DownloadedIssue, checked_issues
 from mlirbugs.datasets.verified import Reader, read_verified
-from mlirbugs.scrape.github_json import timestamp
-
-Record = dict[str, Any]
-_CHILD_TABLES = ("comments", "reproducers", "frames", "validations", "reductions", "fixes")
-
-
-class _Children:
-    """A child table, read in step with the issues."""
-
-    def __init__(self, rows: Iterator[Record]) -> None:
-        self._groups = groupby(rows, lambda row: (row["repo"], row["number"]))
-        self._next = next(self._groups, None)
-
-    def of(self, key: Key) -> list[Record]:
-        if self._next is None or self._next[0] != key:
-            return []
-        rows = list(self._next[1])
-        self._next = next(self._groups, None)
-        return rows
-
-    @property
-    def is_finished(self) -> bool:
-        return self._next is None
 
 
 class Published(msgspec.Struct, frozen=True):
@@ -66,65 +38,70 @@ def fetch_published(source: str | Path) -> Published:
     return read_verified(locate(source), source, read)
 
 
-def restore(store: Store, published: Published) -> None:
-    """All or nothing. What the store has scraped or validated itself stays, and wins."""
-    manifest, keys = published.manifest, []
+class _Downloads(msgspec.Struct):
+    """What the store remembers of earlier downloads, by source."""
+
+    known_until: dict[str, str] = {}
+    dropped: dict[Key, str] = {}  # each with the `known_until` of the dataset that lacked it
+
+
+@contextmanager
+def restoring(store: Store, published: Published) -> Iterator[None]:
+    """All or nothing, and nothing unless the block can use it. What the store has scraped or validated itself wins."""
     try:
-        with store.transaction(), progress_bar("importing", manifest.rows["issues"]) as bar:
-            known = stored_toolchains(store)
-            for toolchain in manifest.toolchains:
-                if toolchain.toolchain_id not in known:
-                    save_toolchain(store, toolchain)
-            children = [_Children(_rows(published.parquet[name])) for name in _CHILD_TABLES]
-            for issue in _rows(published.parquet["issues"]):
-                keys.append((issue["repo"], issue["number"]))
-                _restore_issue(store, issue, *(table.of(keys[-1]) for table in children))
-                bar.update()
-            if not all(table.is_finished for table in children):
-                raise ValueError("their rows are not in the order of the issues")
-            _forget_dropped(store, published.source_id, keys)
-    except (pa.ArrowException, msgspec.DecodeError, KeyError, ValueError) as error:
-        raise MlirbugsError(f"the tables do not follow schema version {manifest.schema_version}: {error}") from error
+        with store.transaction():
+            _restore(store, published)
+            yield
+    except (pa.ArrowException, msgspec.DecodeError, LookupError, ValueError, TypeError, OverflowError) as error:
+        version = published.manifest.schema_version
+        raise MlirbugsError(f"the tables do not follow schema version {version}, so none is stored: {error}") from error
 
 
-def _forget_dropped(store: Store, source: str, keys: list[Key]) -> None:
+def _restore(store: Store, published: Published) -> None:
+    manifest, source, keys = published.manifest, published.source_id, []
+    downloads = stored_state(store, "downloads", _Downloads) or _Downloads()
+    is_older = manifest.known_until < downloads.known_until.get(source, "")
+    known = stored_toolchains(store)
+    for toolchain in manifest.toolchains:
+        if toolchain.toolchain_id not in known:
+            save_toolchain(store, toolchain)
+    with progress_bar("importing", manifest.rows["issues"]) as bar:
+        for issue in checked_issues(manifest, published.parquet):
+            issue.report = replace(issue.report, repo=spelling_of(store, issue.report.repo))
+            if downloads.dropped.get(issue.report.key, "") <= manifest.known_until:
+                keys.append(issue.report.key)
+                _save_issue(store, issue, is_older)
+            bar.update()
+    downloads.dropped |= dict.fromkeys(_forget_dropped(store, source, keys, is_older), manifest.known_until)
+    if not is_older:
+        downloads.known_until[source] = manifest.known_until
+    save_state(store, "downloads", downloads)
+    note_known_until(store, manifest.known_until)
+
+
+def _forget_dropped(store: Store, source: str, keys: list[Key], is_older: bool) -> set[Key]:
     """What its publisher has since excluded goes from our copy too, unless another download holds it."""
-    holdings = stored_state(store, "downloaded issues", dict[str, list[Key]]) or {}
-    earlier, holdings[source] = holdings.get(source, []), keys
-    for key in set(earlier).difference(*holdings.values()):
+    holdings = {
+        name: {(spelling_of(store, repo), number) for repo, number in held}
+        for name, held in (stored_state(store, "downloaded issues", dict[str, list[Key]]) or {}).items()
+    }
+    earlier = holdings.get(source, set())
+    holdings[source] = earlier.union(keys) if is_older else set(keys)
+    dropped = earlier.difference(*holdings.values())
+    for key in dropped:
         forget_downloaded(store, key)
     save_state(store, "downloaded issues", holdings)
+    return dropped
 
 
-def _rows(parquet: bytes | None) -> Iterator[Record]:
-    for batch in pq.ParquetFile(pa.BufferReader(parquet)).iter_batches(batch_size=2000) if parquet else ():
-        times = [field.name for field in batch.schema if pa.types.is_timestamp(field.type)]
-        has_failure = "failure_detail" in batch.schema.names
-        for row in batch.to_pylist():
-            row.update({name: timestamp(row[name]) for name in times if isinstance(row[name], datetime)})
-            if has_failure:
-                row["failure"] = msgspec.json.decode(row["failure_detail"] or "null")
-            yield row
-
-
-def _restore_issue(
-    store: Store,
-    issue: Record,
-    comments: list[Record],
-    reproducers: list[Record],
-    frames: list[Record],
-    validations: list[Record],
-    reductions: list[Record],
-    fixes: list[Record],
-) -> None:
-    own = {"source": Source.DATASET, "copied_from": issue["sources"], "comments": comments or None}
-    report = msgspec.convert(issue | own, Report)
-    findings = msgspec.convert(issue | {"reproducers": reproducers}, Findings)
-    traces = [
-        tuple(msgspec.convert([frame[name] for name in Frame.__struct_fields__], Frame) for frame in trace)
-        for _, trace in groupby(frames, lambda frame: frame["trace"])
-    ]
-    save_downloaded(store, report, findings, traces, msgspec.convert(validations, list[Validation]))
-    for reduction in msgspec.convert(reductions, list[Reduction]):
-        save_downloaded_reduction(store, report.key, reduction)
-    save_fixes(store, report.key, msgspec.convert(fixes, list[Fix]), downloaded=True)
+def _save_issue(store: Store, issue: DownloadedIssue, is_older: bool) -> None:
+    """An older copy adds only the verdicts of builds that we lack."""
+    key = issue.report.key
+    stored = next((each for each in reports_of(store, key) if each.source is Source.DATASET), None)
+    replaces = not (stored and (is_older or supersedes(stored, issue.report)))
+    save_downloaded_verdicts(store, key, issue.findings, issue.validations, replaces)
+    if replaces:
+        save_downloaded(store, issue.report, issue.findings, issue.traces)
+        for reduction in issue.reductions:
+            save_downloaded_reduction(store, key, reduction)
+        save_fixes(store, key, issue.fixes, downloaded=True)

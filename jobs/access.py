@@ -1,5 +1,6 @@
 """Opening a data folder, to change it or to ask about it."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,9 +17,9 @@ Data = str | Path | None
 
 
 @contextmanager
-def _opened(data: Data, create: bool = False) -> Iterator[Store]:
+def _opened(data: Data, create: bool = False, only_reads: bool = False) -> Iterator[Store]:
     try:
-        with Store(data_folder(data), create) as store:
+        with Store(data_folder(data), create, only_reads) as store:
             yield store
     except sqlite3.DatabaseError as error:
         raise MlirbugsError(
@@ -36,6 +37,8 @@ def changing(data: Data, create: bool = False) -> Iterator[Store]:
         folder.mkdir(parents=True, exist_ok=True)
     elif not folder.is_dir():
         Store(folder)  # says what is missing
+    if not os.access(folder, os.W_OK):
+        raise MlirbugsError(f"{folder} is read-only, and this command changes it; copy it, or set --data")
     lock = FileLock(folder / "lock")
     try:
         lock.acquire(blocking=False)
@@ -51,7 +54,7 @@ def changing(data: Data, create: bool = False) -> Iterator[Store]:
 @contextmanager
 def reading(data: Data, issue: int | str | None = None) -> Iterator[Store]:
     """With the parsed records and the verdicts up to date, for one issue or for all."""
-    with _opened(data) as store:
+    with _opened(data, only_reads=True) as store:
         key = None if issue is None else find_key(store, issue)
         refresh(store, key)
         refresh_verdicts(store, key)

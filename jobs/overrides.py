@@ -4,7 +4,7 @@ import logging
 from typing import Annotated, Any
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.findings import Failure, FailureKind, Findings, Reproducer, reproducer_id
@@ -49,10 +49,19 @@ def read_overrides(store: Store) -> dict[Key, Override]:
             keys = matching_keys(store, name)
             if not keys:
                 log.warning("%s names issue %s, which the store doesn't have", path, name)
-            overrides |= dict.fromkeys(keys, override)
+            overrides |= {key: _joined(overrides.get(key, Override()), override) for key in keys}
     except (msgspec.DecodeError, UnicodeDecodeError, OSError, MlirbugsError) as error:
         raise MlirbugsError(f"{path}{section}: {error}") from error
     return overrides
+
+
+def _joined(first: Override, second: Override) -> Override:
+    """Two sections may name one issue in two ways."""
+    given = {name: value for name, value in asdict(second).items() if value is not None and name != "exclude"}
+    for name, value in given.items():
+        if getattr(first, name) not in (None, value):
+            raise MlirbugsError(f"an earlier section gives the same issue another `{name}`; keep one of them")
+    return replace(first, exclude=first.exclude or second.exclude, **given)
 
 
 def apply_override(override: Override, key: Key, findings: Findings) -> Findings:

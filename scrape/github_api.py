@@ -18,6 +18,15 @@ GRAPHQL_ATTEMPTS = 11
 _FINAL_ERRORS = frozenset({"FORBIDDEN", "INSUFFICIENT_SCOPES", "UNPROCESSABLE", "INVALID_CURSOR_ARGUMENTS"})
 
 
+def _explanation(reply: Reply) -> str:
+    """GitHub's own words name such causes as single sign-on, or an organization's list of addresses."""
+    advice = "use a token that may read the repository"
+    try:
+        return f"{' '.join(reply.json()['message'].split())[:500]!r}; {advice}"
+    except (TransientError, LookupError, TypeError, AttributeError):
+        return advice
+
+
 class _PageSize:
     """Halves when a page fails, and doubles after a run of good ones."""
 
@@ -104,7 +113,7 @@ class GitHub:
             is_limit = reply.status == 429 or b"rate limit" in reply.content.lower() or b"abuse" in reply.content
             if is_limit or "Retry-After" in reply.headers or quota in self._spent_until:
                 raise self._rate_limit(quota, retry_after(reply.headers))
-            raise MlirbugsError("GitHub refused the request (HTTP 403); use a token that may read the repository")
+            raise MlirbugsError(f"GitHub refused the request (HTTP 403): {_explanation(reply)}")
         return reply
 
     def _data(self, reply: Reply, optional: Set[str]) -> Json:

@@ -13,8 +13,7 @@ class RestIssues:
     def __init__(self, github: GitHub, repo: str) -> None:
         self._github, self._repo = github, repo
 
-    def labels(self, about: str | None = None) -> list[str]:
-        """REST cannot narrow the list, so the caller filters."""
+    def labels(self) -> list[str]:
         names: list[str] = []
         url: str | None = f"/repos/{self._repo}/labels?per_page=100"
         while url:

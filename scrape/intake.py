@@ -18,10 +18,12 @@ class Intake:
         self.counts: Counter[Saved] = Counter()
         self.problems: list[str] = []
 
-    def save(self, reports: Iterable[Report], position: tuple[str, object] | None = None) -> None:
+    def save(
+        self, reports: Iterable[Report], position: tuple[str, object] | None = None, is_live: bool = False
+    ) -> None:
         """The position is saved with the reports or not at all, so a killed scrape resumes in the right place."""
         with self.store.transaction():
-            self.counts += save_reports(self.store, reports)
+            self.counts += save_reports(self.store, reports, is_live)
             if position:
                 save_state(self.store, *position)
 

@@ -18,11 +18,20 @@ import msgspec
 from msgspec import Struct
 
 from mlirbugs.core.errors import MlirbugsError
-from mlirbugs.core.http import Client, RefusedError, Reply, UnavailableError, origin
+from mlirbugs.core.fingerprint import digest
+from mlirbugs.core.http import NOT_ALLOWED, Client, RefusedError, Reply, UnavailableError, origin
 from mlirbugs.core.progress import progress_bar
 from mlirbugs.core.reports import Key, Link, LinkedFile, Source, merge_reports
 from mlirbugs.core.store.connection import Store
-from mlirbugs.core.store.received import report_keys, reports_of, save_link, stored_urls
+from mlirbugs.core.store.received import (
+    forget_links_refused_with,
+    report_keys,
+    reports_of,
+    save_link,
+    save_state,
+    stored_state,
+    stored_urls,
+)
 from mlirbugs.parse.prose.links import Host, host_of, linked_urls
 from mlirbugs.syntax.tools import MLIR_OPT, MLIR_TRANSLATE
 
@@ -70,7 +79,9 @@ class _Gist(Struct):
 
 def fetch_links(store: Store) -> None:
     """A link that cannot be fetched now is tried again by the next scrape."""
-    wanted, fetcher = _new_links(store), _Fetcher(os.environ.get("MLIRBUGS_LINKS_URL"))
+    mirror = os.environ.get("MLIRBUGS_LINKS_URL")
+    _reconsider_redirects(store, digest(*(origin(mirror) if mirror else sorted(ALLOWED_HOSTS))))
+    wanted, fetcher = _new_links(store), _Fetcher(mirror)
     failures: dict[Host | None, MlirbugsError] = {}
     waiting = len(wanted)
     with progress_bar("links", len(wanted), "link") as bar:
@@ -86,6 +97,14 @@ def fetch_links(store: Store) -> None:
             bar.update()
     if waiting:
         log.warning("%d of the linked files wait for the next scrape: %s", waiting, next(iter(failures.values())))
+
+
+def _reconsider_redirects(store: Store, hosts: str) -> None:
+    """A link that led to a host off the list is tried again once the list has changed."""
+    if stored_state(store, "allowed hosts", str) != hosts:
+        with store.transaction():
+            forget_links_refused_with(store, NOT_ALLOWED)
+            save_state(store, "allowed hosts", hosts)
 
 
 def is_allowed(url: str) -> bool:

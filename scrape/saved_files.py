@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import logging
 import os
 import re
 import zlib
@@ -13,9 +14,12 @@ from pathlib import Path
 
 from mlirbugs.core.progress import progress_bar
 from mlirbugs.core.reports import Report
+from mlirbugs.core.store.received import Saved
 from mlirbugs.scrape.github_json import NotAReportError, is_pull_request, read_issue
 from mlirbugs.scrape.intake import Intake
 from mlirbugs.scrape.mail_page import MAX_PAGE, read_page
+
+log = logging.getLogger(__name__)
 
 MAX_DOCUMENT = 256 << 20  # what is held at once: an mbox, or one value of JSON
 MAX_FAULTS = 100  # in one file
@@ -30,10 +34,13 @@ def import_path(intake: Intake, path: Path, repo: str, import_mbox: Callable[[by
     if not files:
         intake.refuse(path, "the folder holds no file")
     reports = (report for file in files for report in _reports_in(file, intake, repo, import_mbox))
+    superseded = intake.counts[Saved.SUPERSEDED]
     with progress_bar("importing") as bar:
         while batch := list(islice(reports, BATCH)):
             intake.save(batch)
             bar.update(len(batch))
+    if superseded := intake.counts[Saved.SUPERSEDED] - superseded:
+        log.warning("%s: %d left as stored, since their `updated_at` is older or missing", path, superseded)
 
 
 def _files_in(folder: Path, intake: Intake) -> Iterator[Path]:

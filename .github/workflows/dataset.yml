@@ -18,6 +18,7 @@ env:
   SOURCE: github
   LLVM: nightly
   KEEP_BUILDS: 7
+  PUBLISH_OPTIONS: ${{ vars.PUBLISH_OPTIONS }}
 
 jobs:
   dataset:
@@ -40,7 +41,7 @@ jobs:
           sudo apt-get install --yes bubblewrap
 
       - name: Restore the newest store
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v5
         with:
           path: mlirbugs-data/store.sqlite*
           key: store-${{ github.run_id }}-${{ github.run_attempt }}
@@ -58,19 +59,24 @@ jobs:
 
       - name: Save the store
         if: always() && hashFiles('mlirbugs-data/store.sqlite') != ''
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: mlirbugs-data/store.sqlite*
           key: store-${{ github.run_id }}-${{ github.run_attempt }}
 
+      - name: Prepare the attachment
+        id: attachment
+        run: |
+          read -ra options <<< "$PUBLISH_OPTIONS"
+          mlirbugs publish attachment/dataset "${options[@]}"
+          cp "$MLIRBUGS_DATA/summary.json" attachment
+
       - name: Attach the dataset and the summary to this run
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: dataset
           retention-days: 7
-          path: |
-            mlirbugs-data/dataset
-            mlirbugs-data/summary.json
+          path: attachment
 
       - name: Publish
         id: publish
@@ -78,4 +84,6 @@ jobs:
         env:
           TARGET: ${{ vars.DATASET_TARGET }}
           HF_TOKEN: ${{ secrets.HF_TOKEN }}
-        run: mlirbugs publish "$TARGET"
+        run: |
+          read -ra options <<< "$PUBLISH_OPTIONS"
+          mlirbugs publish "$TARGET" "${options[@]}"

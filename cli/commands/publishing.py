@@ -10,7 +10,12 @@ from mlirbugs.cli.summary_lines import summary_lines
 def publish(parser: ArgumentParser) -> Action:
     parser.add_argument("target", metavar="TARGET", help="a folder, a .tar.gz or .zip file, or hf://OWNER/NAME")
     parser.add_argument("--pseudonymize", action="store_true", help="replace logins and home folders")
-    return Action(lambda given: jobs.publish(given.target, given.data, given.pseudonymize), summary_lines)
+    parser.add_argument("--reveal-logins", action="store_true", help="replace a pseudonymized TARGET with real logins")
+    parser.add_argument("--public", action="store_true", help="make a new hf:// repository public (default: private)")
+    return Action(
+        lambda given: jobs.publish(given.target, given.data, given.pseudonymize, given.public, given.reveal_logins),
+        summary_lines,
+    )
 
 
 def download(parser: ArgumentParser) -> Action:

@@ -1,5 +1,6 @@
 """The SQLite file that keeps what was received and what was observed."""
 
+import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -30,6 +31,7 @@ CREATE TABLE verdicts (
     PRIMARY KEY (repo, number, toolchain_id));
 """
 _FORMAT_2 = """
+CREATE INDEX reports_by_repo ON reports (repo COLLATE NOCASE);
 CREATE TABLE reductions (
     repo TEXT, number INTEGER, toolchain_id TEXT, basis TEXT, reduction BLOB, PRIMARY KEY (repo, number, toolchain_id));
 CREATE TABLE fixes (repo TEXT, number INTEGER, downloaded INTEGER, fixes BLOB, PRIMARY KEY (repo, number, downloaded));
@@ -50,10 +52,27 @@ def cause_of(error: sqlite3.DatabaseError) -> str:
     return "the disk is full" if getattr(error, "sqlite_errorname", "") == "SQLITE_IOERR_SHMSIZE" else str(error)
 
 
+def _connect(name: str, uri: bool = False) -> sqlite3.Connection:
+    return sqlite3.connect(name, timeout=60, isolation_level=None, check_same_thread=False, uri=uri)
+
+
+def _connect_to_read(path: Path) -> sqlite3.Connection:
+    """SQLite would create its log and the log's index beside the file, even to read."""
+    uri = f"{path.absolute().as_uri()}?mode=ro"
+    if not Path(f"{path}-wal").exists():
+        return _connect(f"{uri}&immutable=1", uri=True)
+    if Path(f"{path}-shm").exists():
+        return _connect(uri, uri=True)
+    connection = _connect(f"{uri}&vfs=unix-none", uri=True)
+    connection.execute("PRAGMA locking_mode = EXCLUSIVE")  # which keeps the index in memory
+    return connection
+
+
 class Store:
     """The connection. The files beside this one read and write the tables."""
 
-    def __init__(self, data: Path, create: bool = False) -> None:
+    def __init__(self, data: Path, create: bool = False, only_reads: bool = False) -> None:
+        """With `only_reads`, a read-only folder will do: what would be cached in it goes to a temporary copy."""
         self.data = data
         path = data / "store.sqlite"
         if create:
@@ -61,7 +80,9 @@ class Store:
         elif not path.exists():
             raise MlirbugsError(f"{data} holds no store; run `mlirbugs scrape` or `mlirbugs download`, or set --data")
         try:
-            self._connection = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
+            self._is_read_only = only_reads and not (os.access(data, os.W_OK) and os.access(path, os.W_OK))
+            self._connection = _connect_to_read(path) if self._is_read_only else _connect(str(path))
+            self._connections = [self._connection]
             self._prepare(path)
         except sqlite3.DatabaseError as error:
             raise MlirbugsError(f"cannot open {path}: {cause_of(error)}") from error
@@ -81,19 +102,33 @@ class Store:
     def _upgrade(self) -> None:
         with self.transaction():
             # Read again, since another process may have been first.
-            for step in _STEPS[self.value("PRAGMA user_version") :]:
+            version = self.value("PRAGMA user_version")
+            for step in _STEPS[version:]:
                 for statement in step.split(";"):
                     self.execute(statement)
+            if version == 1:
+                from mlirbugs.core.store.upgrading import finish_format_2  # which imports this file
+
+                finish_format_2(self)
             self.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._connection.close()
+        for connection in self._connections:
+            connection.close()
 
     def execute(self, sql: str, parameters: Sequence[object] = ()) -> sqlite3.Cursor:
+        if self._is_read_only and not sql.lstrip().startswith(("SELECT", "PRAGMA")):
+            self._go_on_in_a_copy()
         return self._connection.execute(sql, parameters)
+
+    def _go_on_in_a_copy(self) -> None:
+        copy = _connect("")  # a temporary file, which SQLite removes
+        self._connection.backup(copy)
+        self._connections.append(copy)  # the first stays open, as a query on it may be under way
+        self._connection, self._is_read_only = copy, False
 
     def value(self, sql: str, parameters: Sequence[object] = ()) -> Any:
         """The first column of the first row, or None."""

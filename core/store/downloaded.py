@@ -13,16 +13,20 @@ from mlirbugs.core.store.parsed import decode_findings, decode_traces
 from mlirbugs.core.store.received import mark_unparsed, put_report
 
 
-def save_downloaded(
-    store: Store, report: Report, findings: Findings, traces: Sequence[Trace], validations: Sequence[Validation]
-) -> None:
+def save_downloaded(store: Store, report: Report, findings: Findings, traces: Sequence[Trace]) -> None:
     put_report(store, report)
     encoded = msgpack.encode(findings), msgpack.encode(traces)
     store.execute("REPLACE INTO downloaded_findings VALUES (?,?,?,?)", (*report.key, *encoded))
-    remember_judged(store, report.key, findings)
+
+
+def save_downloaded_verdicts(
+    store: Store, key: Key, findings: Findings, validations: Sequence[Validation], replaces: bool
+) -> None:
+    remember_judged(store, key, findings)
+    statement = f"INSERT OR {'REPLACE' if replaces else 'IGNORE'} INTO downloaded_verdicts VALUES (?,?,?,?)"
     for toolchain_id in {each.toolchain_id for each in validations}:
         rows = msgpack.encode([each for each in validations if each.toolchain_id == toolchain_id])
-        store.execute("REPLACE INTO downloaded_verdicts VALUES (?,?,?,?)", (*report.key, toolchain_id, rows))
+        store.execute(statement, (*key, toolchain_id, rows))
 
 
 def downloaded_findings(store: Store, key: Key) -> tuple[Findings, tuple[Trace, ...]]:

@@ -67,7 +67,7 @@ def matching_keys(store: Store, issue: int | str) -> list[Key]:
     repo, _, number = str(issue).rpartition("#")
     if not (number.isdecimal() and len(number) < 15):
         raise UsageError(f"{issue!r} is no issue; give a number, or OWNER/REPO#NUMBER")
-    query = "SELECT DISTINCT repo, number FROM reports WHERE number = ?1 AND ?2 IN ('', repo)"
+    query = "SELECT DISTINCT repo, number FROM reports WHERE number = ?1 AND (?2 = '' OR repo = ?2 COLLATE NOCASE)"
     keys = store.execute(query, (int(number), repo)).fetchall()
     if len(keys) > 1:
         raise MlirbugsError(f"issue {number} is ambiguous; write {' or '.join(f'{r}#{n}' for r, n in keys)}")

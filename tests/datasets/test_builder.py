@@ -38,7 +38,7 @@ def test_the_manifest_describes_every_file(validated_examples):
     folder = validated_examples / "dataset"
     files, manifest = contents(folder), json.loads((folder / "manifest.json").read_text())
     assert set(files) == set(NAMES)
-    assert manifest["schema_version"] == 1
+    assert manifest["schema_version"] == 2
     assert manifest["rows"] == {name: pq.read_metadata(folder / f"{name}.parquet").num_rows for name in TABLES}
     assert manifest["files"] == {
         name: {"bytes": len(content), "sha256": hashlib.sha256(content).hexdigest()}
@@ -148,9 +148,8 @@ def test_a_build_erases_no_file_of_the_users(examples):
     assert (examples / "dataset/notes.txt").read_text() == "mine"
 
 
-def test_a_build_mends_a_damaged_dataset(validated_examples, examples):
-    (examples / "dataset/manifest.json").unlink()
-    (examples / "dataset/frames.parquet").write_bytes(b"")
+def test_a_build_writes_a_missing_file_again(validated_examples, examples):
+    (examples / "dataset/frames.parquet").unlink()
     batch.build(examples)
     assert contents(examples / "dataset") == contents(validated_examples / "dataset")
 

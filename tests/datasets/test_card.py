@@ -33,7 +33,7 @@ def test_pandas_duckdb_and_polars_read_each_table(folder, name):
     assert duckdb.read_parquet(str(path)).to_arrow_table().to_pylist() == expected
 
 
-def test_hugging_face_reads_a_config_for_each_table(folder, tmp_path):
+def test_hugging_face_reads_a_config_for_each_table_with_rows(folder, tmp_path):
     program = """
 import json, sys
 from datasets import load_dataset
@@ -41,10 +41,12 @@ import mlirbugs.datasets
 tables = [load_dataset(sys.argv[1], name, split="train").to_list() for name in [None, *sys.argv[2:]]]
 print(json.dumps(tables, default=str))
 """
-    command = [sys.executable, "-c", program, folder, *TABLES]
+    names = [name for name in TABLES if rows(folder, name)]
+    assert "config_name: fixes" not in (folder / "README.md").read_text()
+    command = [sys.executable, "-c", program, folder, *names]
     environment = hub_environment(tmp_path, HF_HUB_OFFLINE="1")
     printed = subprocess.run(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, check=True).stdout
-    assert json.loads(printed) == json.loads(json.dumps([rows(folder, n) for n in ["issues", *TABLES]], default=str))
+    assert json.loads(printed) == json.loads(json.dumps([rows(folder, n) for n in ["issues", *names]], default=str))
 
 
 def test_mlcroissant_accepts_the_metadata_and_loads_each_table(folder, caplog):
@@ -65,3 +67,10 @@ def test_the_card_describes_the_dataset(folder):
         assert fact in text
     assert "remain their authors' text" in text
     assert all(column.description in text for table in TABLES.values() for column in table.columns)
+
+
+def test_the_card_counts_issues_by_status(folder):
+    card, statuses = (folder / "README.md").read_text(), [row["status"] for row in rows(folder, "issues")]
+    assert "live" in statuses
+    for status in ("live", "fixed", "unknown", "unconfirmed"):
+        assert f"| `{status}` | {statuses.count(status)} |" in card

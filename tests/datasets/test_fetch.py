@@ -124,7 +124,7 @@ def test_a_broken_download_keeps_the_files_that_were_whole(site):
     [
         ("validations.parquet", lambda content: content[:-9], "validations.parquet of .* is cut short"),
         ("index.html", lambda content: content.replace(b"reproduced", b"REPRODUCED"), "index.html of .* is altered"),
-        ("manifest.json", lambda content: content.replace(b'ion": 1', b'ion": 2'), "schema version 2.*upgrade"),
+        ("manifest.json", lambda content: content.replace(b'ion": 2', b'ion": 3'), "schema version 3.*upgrade"),
     ],
 )
 def test_a_bad_download_is_refused_and_the_earlier_copy_stays_whole(site, newer, tmp_path, path, name, change, message):

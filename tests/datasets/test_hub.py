@@ -20,6 +20,7 @@ def hub(tmp_path):
 def test_publish_is_one_commit_that_download_and_load_read(hub, examples, tmp_path):
     published = cli("publish", f"hf://{REPO}", "--data", examples, env=hub.environment | {"HF_TOKEN": TOKEN})
     assert published.returncode == 0, published.stderr
+    assert hub.created["visibility"] == "private"
     assert list(hub.commits.values()) == [contents(examples / "dataset")]
 
     downloaded = cli("download", f"hf://{REPO}", "--data", tmp_path / "second", env=hub.environment)
@@ -53,3 +54,15 @@ def test_publishing_without_a_token_says_how_to_get_one(hub, examples):
     assert "HF_TOKEN" in refused.stderr
     assert "Traceback" not in refused.stderr
     assert not hub.commits
+
+
+def test_a_repository_is_public_and_loses_its_pseudonyms_only_on_purpose(hub, examples):
+    def publish(*options):
+        return cli("publish", f"hf://{REPO}", *options, "--data", examples, env=hub.environment | {"HF_TOKEN": TOKEN})
+
+    assert publish("--public", "--pseudonymize").returncode == 0
+    assert hub.created["visibility"] == "public"
+    assert "--reveal-logins" in publish().stderr
+    hub.commit({"index.html": b"mine"})
+    assert "holds index.html" in publish().stderr
+    assert len(hub.commits) == 2

@@ -1,5 +1,9 @@
+import shutil
+import tarfile
+import zipfile
+
 import pytest
-from reports import contents
+from reports import ROOT, contents, issue
 
 from mlirbugs.core.errors import MlirbugsError, UsageError
 from mlirbugs.datasets import load
@@ -36,3 +40,63 @@ def test_an_unknown_kind_of_target_is_a_wrong_call(examples, target, tmp_path, m
     monkeypatch.chdir(tmp_path)
     with pytest.raises(UsageError, match="hf://OWNER/NAME"):
         batch.publish(target, examples)
+
+
+@pytest.mark.parametrize("command", ["publish", "build"])
+@pytest.mark.parametrize("mine", [["index.html", "README.md", "manifest.json"], ["issues.parquet"]])
+def test_someones_own_files_with_our_names_are_left_alone(built, tmp_path, command, mine):
+    data = built(issue(1, "Text"))
+    shutil.rmtree(data / "dataset")
+    (folder := data / "dataset" if command == "build" else tmp_path / "site").mkdir()
+    for name in mine:
+        (folder / name).write_text("{}")
+    with pytest.raises(MlirbugsError, match="which a dataset would erase"):
+        batch.build(data) if command == "build" else batch.publish(folder, data)
+    assert contents(folder) == dict.fromkeys(mine, b"{}")
+
+
+@pytest.mark.parametrize("name", ["README.md", "SHA256SUMS"])
+def test_an_edited_file_of_a_dataset_is_left_alone(built, tmp_path, name):
+    batch.publish(tmp_path / "out", data := built(issue(1, "Text")))
+    (tmp_path / "out" / name).write_text("mine")
+    with pytest.raises(MlirbugsError, match=f"holds {name}, not as mlirbugs wrote it"):
+        batch.publish(tmp_path / "out", data)
+    (tmp_path / "out" / name).unlink()
+    batch.publish(tmp_path / "out", data)
+
+
+def test_someones_own_archive_is_left_alone(built, tmp_path):
+    data = built(issue(1, "Text"))
+    batch.publish(added_to := tmp_path / "added.zip", data)
+    with zipfile.ZipFile(added_to, "a") as archive:
+        archive.writestr("notes.txt", "mine")
+    with tarfile.open(backup := tmp_path / "backup.tar.gz", "w:gz") as archive:
+        archive.add(__file__, "README.md")
+    (text := tmp_path / "text.tar").write_text("mine")
+    for target in (added_to, backup, text):
+        before = target.read_bytes()
+        with pytest.raises(MlirbugsError, match="which a dataset would erase"):
+            batch.publish(target, data)
+        assert target.read_bytes() == before
+
+
+def test_a_dataset_of_format_1_is_replaced(built, tmp_path, own_cache):
+    archive = shutil.copy(ROOT / "tests/formats/dataset-1.tar.gz", tmp_path)
+    shutil.unpack_archive(archive, tmp_path)
+    for target in (archive, tmp_path / "dataset"):
+        batch.publish(target, built(issue(1, "Text")))
+        assert len(load(target).issues) == 1
+
+
+@pytest.mark.parametrize("name", ["out", "out.zip"])
+def test_pseudonyms_are_undone_only_on_purpose(built, tmp_path, own_cache, name):
+    data, target = built(issue(1, "Text")), tmp_path / name
+    for _ in range(2):
+        batch.publish(target, data, pseudonymize=True)
+    with pytest.raises(MlirbugsError, match="--reveal-logins"):
+        batch.publish(target, data)
+    assert load(target).manifest.pseudonymized
+    batch.publish(target, data, reveal_logins=True)
+    assert list(load(target).issues["author"]) == ["example"]
+    with pytest.raises(UsageError, match="each build writes real logins"):
+        batch.publish(data / "dataset", data, pseudonymize=True)

@@ -1,7 +1,10 @@
 """A downloaded dataset is enough, with no scrape."""
 
 import json
+import os
+import shutil
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from reports import body, contents, issue, write_issues
@@ -68,17 +71,89 @@ def test_an_issue_that_its_publisher_excluded_goes_with_the_next_download(built,
     assert list(load(data).issues["number"]) == [2, 3, 4]
 
 
+def dated(number, title, day, **fields):
+    return issue(number, "Text", title, updated_at=f"2025-01-0{day}T00:00:00Z", **fields)
+
+
+@pytest.mark.parametrize("is_same_source", [False, True])
+def test_an_older_download_takes_nothing_back(built, tmp_path, is_same_source):
+    data, source = tmp_path / "data", tmp_path / "source"
+    theirs = built(dated(1, "Old", 1), dated(2, "Excluded later", 1))
+    batch.publish(tmp_path / "old", theirs)
+    batch.download(shutil.copytree(tmp_path / "old", source), data)
+    (theirs / "overrides.toml").write_text("[2]\nexclude = true\n")
+    batch.publish(source, built(dated(1, "New", 2, state="closed"), dated(3, "Added", 3)))
+    batch.download(source, data)
+    if is_same_source:
+        shutil.copytree(tmp_path / "old", source, dirs_exist_ok=True)
+    batch.download(source if is_same_source else tmp_path / "old", data)
+    assert load(data).issues[["title", "state"]].values.tolist() == [["New", "closed"], ["Added", "open"]]
+
+
+def test_excluding_the_newest_issue_makes_a_dataset_no_older(built, tmp_path):
+    batch.download(theirs := built(dated(1, "Kept", 1), dated(2, "Newest", 2)), data := tmp_path / "data")
+    (theirs / "overrides.toml").write_text("[2]\nexclude = true\n")
+    batch.build(theirs)
+    batch.download(theirs, data)
+    assert list(load(data).issues["title"]) == ["Kept"]
+
+
+@pytest.mark.parametrize("is_downloaded", [False, True])
+def test_an_older_or_undated_import_takes_nothing_back(built, tmp_path, caplog, is_downloaded):
+    data = built(dated(1, "New", 2, state="closed"))
+    if is_downloaded:
+        batch.download(data, data := tmp_path / "second")
+    copies = [dated(1, "Old", 1), issue(1, "Other text", "Undated")]
+    batch.run(write_issues(tmp_path / "copies.jsonl", copies), data=data)
+    assert load(data).issues[["title", "body", "state"]].values.tolist() == [["New", "Text", "closed"]]
+    assert "2 left as stored" in caplog.text
+    later = issue(1, "Text", "Later", comments=[{"body": "Reopened.", "created_at": "2025-01-03T00:00:00Z"}])
+    batch.run(write_issues(tmp_path / "later.jsonl", [later]), data=data)
+    assert load(data).issues[["title", "state"]].values.tolist() == [["Later", "open"]]
+
+
+def all_set_to(column, value):
+    return lambda table: table.set_column(table.schema.get_field_index(column), column, pa.array([value] * len(table)))
+
+
 @pytest.mark.parametrize(
-    "change", [lambda table: table.drop_columns("verdict"), lambda table: table.sort_by([("number", "descending")])]
+    ("name", "change"),
+    [
+        ("validations", lambda table: table.drop_columns("verdict")),
+        ("validations", lambda table: table.sort_by([("number", "descending")])),
+        ("validations", all_set_to("toolchain_id", "unlisted")),
+        ("validations", all_set_to("run_command", "mlir-opt 'unclosed")),
+        ("validations", all_set_to("failure_detail", "{")),
+        ("issues", all_set_to("created_at", "yesterday")),
+        ("issues", all_set_to("closed_at", 2**62)),
+        ("issues", all_set_to("commit", "--upload-pack=x")),
+        ("reproducers", all_set_to("later_stages", [[]])),
+        ("frames", all_set_to("line", "one")),
+        ("manifest", lambda manifest: manifest["toolchains"][0].update(committed_at="yesterday")),
+        ("manifest", lambda manifest: manifest.update(known_until="tomorrow")),
+    ],
 )
-def test_tables_of_another_shape_change_nothing(examples, built, change):
-    table, manifest = examples / "dataset/validations.parquet", examples / "dataset/manifest.json"
-    pq.write_table(change(pq.read_table(table)), table)
+def test_a_malformed_dataset_with_right_checksums_changes_nothing(examples, built, name, change):
+    table, manifest = examples / f"dataset/{name}.parquet", examples / "dataset/manifest.json"
     described = json.loads(manifest.read_text())
-    described["files"][table.name] = {"bytes": measure(table).bytes, "sha256": measure(table).sha256}
+    if name == "manifest":
+        change(described)
+    else:
+        pq.write_table(change(pq.read_table(table)), table)
+        described["files"][table.name] = {"bytes": measure(table).bytes, "sha256": measure(table).sha256}
     manifest.write_text(json.dumps(described))
     data = built(issue(1, "Text"))
-    with pytest.raises(MlirbugsError, match="do not follow schema version 1"):
+    with pytest.raises(MlirbugsError, match="do not follow schema version"):
         batch.download(examples, data)
     assert batch.build(data).rows["issues"] == 1
     assert load(data).toolchains.empty
+
+
+@pytest.mark.parametrize("name", ["frames.parquet", "index.html"])
+def test_a_link_to_something_endless_is_refused(built, tmp_path, name):
+    folder = built(issue(1, "Text")) / "dataset"
+    os.mkfifo(tmp_path / "pipe")
+    (folder / name).unlink()
+    (folder / name).symlink_to(tmp_path / "pipe")
+    with pytest.raises(MlirbugsError, match=f"{name} of .* is no ordinary file"):
+        batch.download(folder, tmp_path / "second")

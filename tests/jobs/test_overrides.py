@@ -144,3 +144,22 @@ def test_an_excluded_issue_leaves_every_table_until_it_is_let_back(data):
     assert load(data).reproducers.empty
     (data / "overrides.toml").unlink()
     assert batch.build(data).rows["issues"] == 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[5]\nexclude = true\n["example/mlir#5"]\nversion = "18"\n',
+        '["example/mlir#5"]\nexclude = true\n[5]\nexclude = false\n',
+        '["Example/MLIR#5"]\nexclude = true\n',
+    ],
+)
+def test_an_exclusion_holds_however_the_issue_is_named(examples, text):
+    (examples / "overrides.toml").write_text(text)
+    assert batch.build(examples).rows["issues"] == 9
+
+
+def test_two_sections_of_one_issue_may_not_disagree(examples):
+    (examples / "overrides.toml").write_text('[5]\nversion = "17"\n["example/mlir#5"]\nversion = "18"\n')
+    with pytest.raises(MlirbugsError, match="another `version`"):
+        batch.build(examples)

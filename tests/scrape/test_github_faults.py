@@ -205,7 +205,8 @@ def test_a_closer_that_the_token_cannot_read_costs_only_itself(github, data, kin
     [
         (errors({"type": "FORBIDDEN", "path": ["repository"], "message": "Not for this token"}), "Not for this token"),
         (errors({"locations": [], "message": "Field 'x' doesn't exist"}), "Field 'x' doesn't exist"),
-        (status(403, {"message": "Resource not accessible"}), "use a token that may read the repository"),
+        (status(403, {"message": "Resource not accessible"}), "Resource not accessible"),
+        (status(403, "<html>"), "use a token that may read the repository"),
         (status(404), "answered HTTP 404"),
     ],
 )

@@ -150,3 +150,21 @@ def test_full_notices_that_a_chosen_label_was_removed(github, either_way, data):
     scrape(data, repo=CIRCT, labels=["bug"])
     github.edit(1, labels=["question"])
     assert set(scrape(data, repo=CIRCT, labels=["bug"], full=True)) == {2}
+
+
+def test_deletions_are_noticed_each_week_and_no_export_undoes_them(github, either_way, data, tmp_path):
+    github.issues = [Issue(n) for n in (1, 2, 3)]
+    scrape(data)
+    scrape(data, write_issues(tmp_path / "own.jsonl", [issue(9, "Never on GitHub.", labels=["mlir"])]))
+    github.clock.pauses.append(86400)
+    export = write_issues(tmp_path / "old.jsonl", [issue(2, "Text", updated_at=iso(github.clock.now())), issue(2, "")])
+    deleted = github.issues.pop(1)
+    assert set(scrape(data)) == {1, 2, 3, 9}
+    github.clock.pauses.append(6 * 86400)
+    assert set(scrape(data)) == {1, 3, 9}
+    assert set(scrape(data, export)) == {1, 3, 9}
+    github.take_paths()
+    scrape(data)
+    assert len(github.requests) <= 4
+    github.issues.append(deleted)  # as when GitHub takes back a mark as spam
+    assert set(scrape(data, full=True)) == {1, 2, 3}

@@ -85,6 +85,16 @@ def test_a_redirect_to_another_host_is_refused(attach):
     assert other.requests == []
 
 
+def test_a_refused_redirect_is_tried_again_when_the_hosts_change(fetch, links, monkeypatch):
+    path, url = f"/{FILES}/a.mlir", f"https://{FILES}/a.mlir"
+    with Service({path: Response(200, VALID)}).running() as other:
+        links.pages[path] = Response(302, headers={"Location": other.url + path})
+        assert fetch(url) == fetch(url)
+        assert (len(links.requests), other.requests) == (1, [])
+        monkeypatch.setenv("MLIRBUGS_LINKS_URL", other.url)
+        assert fetch(url)[0].files[0].text == VALID
+
+
 def test_the_hosts_that_a_redirect_may_name():
     assert is_allowed("https://objects.githubusercontent.com/file?signed")
     refused = (

@@ -21,6 +21,7 @@ class Hub:
     def __init__(self):
         self.commits = {}  # from hash to files, oldest first
         self.fetched = []
+        self.created = None  # the request that made the repository
         self.garbled = set()  # names that arrive altered
 
     @property
@@ -63,6 +64,7 @@ class _Handler(BaseHTTPRequestHandler):
         if self.headers["Authorization"] != f"Bearer {TOKEN}":
             self.reply({"error": "Invalid username or password."}, 401)
         elif self.path == "/api/repos/create":
+            self.hub.created = self.hub.created or json.loads(content)
             self.reply({"url": address}, 409 if self.hub.commits else 200)
         elif self.path == "/api/validate-yaml":
             self.reply({})
