@@ -1,0 +1,128 @@
+"""`check`: one's own crashes, by bug. It adds nothing to the store."""
+
+import logging
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from msgspec import Struct
+
+from mlirbugs.core.errors import MlirbugsError, UsageError
+from mlirbugs.core.folders import data_folder
+from mlirbugs.core.progress import progress_bar
+from mlirbugs.core.results import Toolchain
+from mlirbugs.core.store.connection import Store
+from mlirbugs.core.values import Names, checked, listed
+from mlirbugs.jobs.access import Data, reading
+from mlirbugs.jobs.validation import ValidateOptions
+from mlirbugs.triage.evidence import all_evidence
+from mlirbugs.triage.exhibits import Exhibit, NeedsToolchainError, exhibits_in, files_in
+from mlirbugs.triage.match import Match, described
+from mlirbugs.triage.own_bugs import OwnBug, own_bugs
+from mlirbugs.validate.running.runner import Runner, open_runner
+from mlirbugs.validate.toolchains.specs import resolve
+
+log = logging.getLogger(__name__)
+
+SIMILAR_SHOWN = 3
+
+
+class BugGroup(Struct, frozen=True):
+    signature: str
+    files: list[str]
+    issues: list[int]
+    is_new: bool | None  # None without a store, or where the failure says too little
+    matches: list[Match]  # the issues, with their status
+    similar: list[Match]
+
+
+class Checked(Struct, frozen=True):
+    groups: list[BugGroup]
+    new: int | None  # None without a store
+    passed: list[str]  # the files that don't fail
+    errors: dict[str, str]  # those that end in an error which no issue reports
+    problems: list[str]
+    toolchain: Toolchain | None
+
+
+def check(
+    paths: Names,
+    llvm: str | Path | None = None,
+    flags: Sequence[str] = (),
+    data: Data = None,
+    options: ValidateOptions | None = None,
+) -> Checked:
+    """`paths` are files and folders of inputs, logs and reports. Inputs run on `llvm` with `flags`, or their own."""
+    options, flags = options or ValidateOptions(), listed("flags", flags)
+    problems: list[str] = []
+    named = [Path(each).expanduser() for each in listed("paths", paths)]
+    found = files_in(named, data_folder(data).resolve(), lambda e: problems.append(f"{e.filename}: {e.strerror}"))
+    files = list({os.path.abspath(file): file for file in found}.values())
+    if not (files or problems):
+        raise MlirbugsError(f"there is no file in {', '.join(map(str, named)) or 'an empty list'}")
+    with ExitStack() as stack:
+        store = _store_if_any(stack, data)
+        runner = None
+        if llvm is not None:
+            options.check_sandbox()
+            installation = resolve(checked("llvm", llvm, str), options.build_options)
+            jobs = options.jobs or len(os.sched_getaffinity(0))
+            runner = stack.enter_context(open_runner(installation, options.settings, jobs))
+        exhibits, passed = _examine(files, flags, runner, problems)
+        bugs = own_bugs(exhibits, all_evidence(store) if store else [])
+        groups = [_group(bug, store) for bug in bugs]
+    grouped = {file for group in groups for file in group.files}
+    errors = {each.file: each.sighting.failures[0].message or "" for each in exhibits if each.file not in grouped}
+    new = sum(bool(group.is_new) for group in groups) if store else None
+    return Checked(groups, new, passed, errors, problems, runner.toolchain if runner else None)
+
+
+def _store_if_any(stack: ExitStack, data: Data) -> Store | None:
+    """A folder that is named must be there."""
+    if data is None and not (data_folder() / "store.sqlite").exists():
+        log.warning("%s holds no store, so no issue is named; run `mlirbugs download`, or set --data", data_folder())
+        return None
+    return stack.enter_context(reading(data))
+
+
+def _examine(
+    files: list[Path], flags: Sequence[str], runner: Runner | None, problems: list[str]
+) -> tuple[list[Exhibit], list[str]]:
+    def examine(file: Path) -> list[Exhibit] | MlirbugsError | OSError:
+        try:
+            return exhibits_in(file, flags, runner)
+        except (MlirbugsError, OSError) as error:
+            return error
+
+    exhibits, passed, not_run = [], [], 0
+    with progress_bar("checking", len(files), "file") as bar:
+        for result, file in zip((runner.map if runner else map)(examine, files), files, strict=True):
+            if not isinstance(result, list):
+                not_run += isinstance(result, NeedsToolchainError)
+                cause = getattr(result, "strerror", None) or str(result)
+                problems.append(cause if cause.startswith(str(file)) else f"{file}: {cause}")
+            elif result:
+                exhibits += result
+            else:
+                passed.append(str(file))
+            bar.update()
+    if files and not_run == len(files):
+        raise UsageError("inputs have to be run: give --llvm, as in `mlirbugs check crashes --llvm 21 -- --cse`")
+    if not (exhibits or passed):
+        more = f"; none of the other {len(problems) - 1} could be checked either" if problems[1:] else ""
+        raise MlirbugsError(problems[0] + more)
+    return exhibits, passed
+
+
+def _group(bug: OwnBug, store: Store | None) -> BugGroup:
+    same = [lead for lead in bug.leads if lead.same_bug]
+    matches = described(store, bug.leads[: len(same) or SIMILAR_SHOWN]) if store else []
+    return BugGroup(
+        signature=bug.signature,
+        files=sorted({each.file for each in bug.exhibits}),
+        issues=[lead.key[1] for lead in same],
+        is_new=False if same else None if bug.is_vague or not store else True,
+        matches=matches if same else [],
+        similar=[] if same else matches,
+    )

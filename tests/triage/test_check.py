@@ -1,0 +1,107 @@
+import json
+import os
+import sqlite3
+
+import pytest
+from crash_logs import FOLD, failed_cast, segfault
+from reports import CRASHING, HANGING, VALID, body, cli
+
+from mlirbugs.core.errors import MlirbugsError, UsageError
+from mlirbugs.jobs import ValidateOptions, check
+
+FOLDS_POISON = """func.func @f() -> !shape.shape {
+  %unused = arith.constant 4 : i32
+  %0 = ub.poison : index
+  %1 = shape.from_extents %0 : index
+  return %1 : !shape.shape
+}
+"""
+PAD, TILE = (f"mlir::tosa::{op}Op::fold(int)" for op in ("Pad", "Tile"))
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def write_files(files):
+        (tmp_path / "mine").mkdir()
+        for name, content in files.items():
+            (tmp_path / "mine" / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return "mine"
+
+    return write_files
+
+
+def names(files):
+    return [os.path.basename(file) for file in files]
+
+
+def dump(data):
+    with sqlite3.connect(data / "store.sqlite") as store:
+        return list(store.iterdump())
+
+
+def test_inputs_logs_and_reports_are_grouped_and_traced(write, validated_examples, mlir_opt):
+    folder = write(
+        {
+            "a.mlir": CRASHING,
+            "id:000001,sig:06": CRASHING.replace("nowhere", "elsewhere"),
+            "told.md": body("mlir-opt a.mlir", CRASHING, log=""),
+            "b.log": failed_cast("VectorType", PAD, *FOLD),
+            "b.md": f"# It crashes\n```\n{failed_cast('VectorType', PAD, *FOLD, home='/b')}\n```",
+            "fine.mlir": VALID,
+            "invalid.mlir": "no.such_op",
+            "latin.mlir": b"// caf\xe9\n",
+            "notes.json": "{}",
+        }
+    )
+    before = dump(validated_examples)
+    said = cli("check", folder, "gone.mlir", "--llvm", mlir_opt(22), "--data", validated_examples, "--json")
+    result = json.loads(said.stdout)
+    known, new = result["groups"]
+    assert (names(known["files"]), known["issues"]) == (["a.mlir", "id:000001,sig:06", "told.md"], [3])
+    assert known["matches"][0]["status"] == "live"
+    assert (names(new["files"]), new["issues"], result["new"]) == (["b.log", "b.md"], [], 1)
+    assert "PadOp::fold" in new["signature"]
+    assert (names(result["passed"]), names(result["errors"])) == (["fine.mlir"], ["invalid.mlir"])
+    assert [problem.split()[0] for problem in result["problems"]] == ["mine/latin.mlir", "gone.mlir"]
+    assert said.returncode == 1
+    assert dump(validated_examples) == before
+
+
+def test_flags_go_before_a_run_line(write, mlir_opt):
+    folder = write({"a.mlir": f"// RUN: mlir-opt %s --canonicalize | FileCheck %s\n{FOLDS_POISON}"})
+    assert "FromExtentsOp::fold" in cli("check", folder, "--llvm", mlir_opt(22)).stdout
+    assert cli("check", folder, "--llvm", mlir_opt(22), "--", "--symbol-dce").stdout.startswith("0 bugs")
+    with pytest.raises(MlirbugsError, match=r"take its flags.*no-such-pass"):
+        check(folder, mlir_opt(22), "--no-such-pass")
+
+
+def test_logs_need_no_store_and_no_toolchain(write, tmp_path):
+    logs = {f"{n}.log": failed_cast("ShapedType", (PAD, TILE)[n % 2], *FOLD, home="/a" * n) for n in range(1, 6)}
+    said = cli("check", write(logs | {"quiet.log": "", "wide.log": "Aborted".encode("utf-16"), "a.mlir": VALID}))
+    assert said.stdout.endswith("2 bugs in 5 files. 1 file with no failure. 2 files not checked.\n")
+    assert "wide.log: the log is in UTF-16" in said.stdout and "a.mlir: it has to be run; give --llvm" in said.stdout
+    assert "holds no store" in said.stderr
+    assert os.listdir(tmp_path) == ["mine"]
+
+
+def test_what_says_too_little_is_not_called_new(write, validated_examples, mlir_opt):
+    folder = write({"1.log": segfault(flags="--cse"), "2.log": segfault(flags="--cse"), "3.mlir": HANGING + "!a = i1"})
+    result = check(folder, mlir_opt(22), "--convert-arith-to-emitc", validated_examples, ValidateOptions(timeout=0.5))
+    assert [(names(each.files), each.signature) for each in result.groups] == [
+        (["1.log", "2.log"], "segfault, under cse"),
+        (["3.mlir"], "hang, under convert-arith-to-emitc"),
+    ]
+    assert (result.new, result.groups[0].is_new) == (0, None)
+
+
+def test_wrong_calls(write):
+    folder = write({"a.mlir": VALID})
+    with pytest.raises(UsageError, match="give --llvm"):
+        check(folder)
+    with pytest.raises(MlirbugsError, match="typo holds no store"):
+        check(folder, data="typo")
+    os.mkdir("empty")
+    with pytest.raises(MlirbugsError, match="no file in empty"):
+        check("empty")
