@@ -16,7 +16,7 @@ from mlirbugs.core.files import replacing_folder
 from mlirbugs.core.reports import DEFAULT_REPO, Report
 from mlirbugs.parse.cleaning import normalize
 from mlirbugs.parse.issues import parse_report
-from mlirbugs.parse.logs import symbols
+from mlirbugs.parse.logs import callers, symbols
 from mlirbugs.parse.logs.frames import split_traces
 from mlirbugs.parse.logs.tool_logs import parse_log
 from mlirbugs.parse.prose.markup import blocks
@@ -48,7 +48,7 @@ def median_seconds(work: Callable[[], object]) -> float:
     times = []
     for _ in range(ROUNDS):
         # A real run meets each report once, so no round may profit from the one before.
-        for cached in (symbols.short_name, symbols.is_distinctive, tools.tool_name):
+        for cached in (symbols.short_name, callers.part_of, tools.tool_name):
             cached.cache_clear()
         start = time.process_time()
         work()

@@ -7,8 +7,10 @@ from typing import NamedTuple
 from mlirbugs.core.findings import Failure, Findings, Trace
 from mlirbugs.core.reports import Link, Report
 from mlirbugs.parse.cleaning import normalize
+from mlirbugs.parse.logs.remarks import find_remarks
 from mlirbugs.parse.prose.builds import find_commit, find_version
 from mlirbugs.parse.prose.cues import Claim
+from mlirbugs.parse.prose.failure_cues import EXIT_CUES
 from mlirbugs.parse.prose.posts import Post, read_posts
 from mlirbugs.parse.prose.reproducers import Grounded, find_reproducers
 from mlirbugs.parse.prose.resolution import find_closure
@@ -49,6 +51,7 @@ def parse_report(report: Report, links: Mapping[str, Link] | None = None) -> tup
     reading = _read(report, links)
     reproducers = tuple(each.reproducer for each in reading.reproducers)
     closure = find_closure(report, reading.posts)
+    exits_zero = any(reading.failure.cue == row.name for row in EXIT_CUES.rows)
     findings = Findings(
         reproducers=reproducers,
         no_reproducer_reason=reading.no_reproducer_reason,
@@ -61,6 +64,7 @@ def parse_report(report: Report, links: Mapping[str, Link] | None = None) -> tup
         fix_commit=closure.fix_commit,
         fix_pr=closure.fix_pr,
         duplicate_of=closure.duplicate_of,
+        remarks=find_remarks(normalize(report.title), reading.posts[0].text, reading.failure.value, exits_zero),
     )
     return findings, tuple(trace for post in reading.posts for trace in post.traces)
 

@@ -1,14 +1,20 @@
 """Turns a log into a Failure. The same code reads pasted traces and our own runs."""
 
 import re
-from itertools import dropwhile, islice, pairwise, takewhile
+from collections import Counter
+from itertools import dropwhile, islice, takewhile
 
 from mlirbugs.core.findings import Failure, FailureKind, Frame, Phase, Trace
+from mlirbugs.parse.logs.callers import FRAMEWORK, Part, is_distinctive, part_of
 from mlirbugs.parse.logs.headlines import Headline, crash_headlines, diagnostics
-from mlirbugs.parse.logs.symbols import is_distinctive, is_generic, is_machinery, short_name
+from mlirbugs.parse.logs.symbols import short_name
 from mlirbugs.syntax.tools import base_name, tool_name
 
 STACK_DEPTH = 12
+# Without inlining, many more frames can lie above the code at fault.
+MAX_STACK_DEPTH = 40
+# LLVM prints 256 frames at most, and the sanitizers 250.
+OVERFLOW_DEPTH = 200
 # Signal and abort frames stand within this many of the top.
 MACHINERY_DEPTH = 16
 MAX_HEADLINES = 50
@@ -24,10 +30,11 @@ _OTHER_SIGNALS = ("Floating point exception", "SIGFPE", "Illegal instruction", "
 _ASSERT_FRAME = re.compile(r"_*(GI_+)?(assert|wassert|nl_load_domain)|std::.*_assert")
 # Unnamed frames between an assertion and `abort`. Checks of the heap and uncaught exceptions take more.
 _ASSERT_CALLS = (["libc", "libc"], ["libstdc++"])
+_READERS = ("parseSourceFile", "parseAsmSourceFile", "OperationParser")
 _REPORTED_BY_LLVM = (FailureKind.FATAL_ERROR, FailureKind.UNREACHABLE)
 # Assertions of these headers fire for many unrelated bugs.
 _GENERIC_FILES = re.compile(r".*\.h(\.inc)?$|[a-z_]+$")
-_VARYING = re.compile(r"0x[0-9a-f]+|(?<![\w<])\d+\b|(?:/[\w.+-]+){2,}")
+_VARYING = re.compile(r"0x[0-9a-f]+|(?<![\w<])t?\d+\b|(?:/[\w.+-]+){2,}")
 
 
 def read_failure(text: str, traces: tuple[Trace, ...]) -> Failure | None:
@@ -58,6 +65,8 @@ def describe(headline: Headline, trace: Trace = (), text: str = "") -> Failure:
         signature=_signature(headline, stack),
         tool=program and tool_name(program[1]),
         phase=_phase(text, trace),
+        pass_class=_pass_class(trace),
+        recursion=_recursion(trace) if kind is FailureKind.SEGFAULT else (),
     )
 
 
@@ -119,34 +128,62 @@ def _below_reporter(trace: Trace) -> Trace:
 
     Its call of `abort` is its last instruction, so the return address lies in whatever the linker put next.
     """
-    for index, (callee, caller) in enumerate(pairwise(trace[:MACHINERY_DEPTH])):
-        name = caller.function or ""
-        is_neighbour = ".cold" in name or short_name(name).startswith("llvm::")
-        if callee.function in ("abort", "__GI_abort") and caller.index == callee.index + 1 and is_neighbour:
-            return trace[index + 2 :]
+    top = trace[:MACHINERY_DEPTH]
+    is_aborting = [_in_system(frame) or frame.function in ("abort", "__GI_abort") for frame in top]
+    for index in range(1, len(top)):
+        if is_aborting[index - 1] and not is_aborting[index] and top[index].index == top[index - 1].index + 1:
+            name = top[index].function or ""
+            return trace[index + 1 :] if ".cold" in name or short_name(name).startswith("llvm::") else trace
     return trace
 
 
 def telling_functions(trace: Trace) -> tuple[str, ...]:
     """The top functions that are neither signal machinery, nor the system's, nor generic wrappers."""
     top = [frame.function and short_name(frame.function) for frame in trace[:MACHINERY_DEPTH]]
-    start = max((index + 1 for index, name in enumerate(top) if name and is_machinery(name)), default=0)
+    start = max((index + 1 for index, name in enumerate(top) if name and part_of(name) is Part.MACHINERY), default=0)
     stack: list[str] = []
+    depth = MAX_STACK_DEPTH
     for frame in trace[start:]:
-        if frame.function and "::callback_fn<" not in frame.function:
-            name = short_name(frame.function)
-            if name and name not in stack[-1:] and not is_generic(name) and not _in_system(frame):
-                stack.append(name)
-                if len(stack) == STACK_DEPTH:
-                    break
+        if (name := _telling_name(frame)) and name not in stack[-1:]:
+            stack.append(name)
+            depth = STACK_DEPTH if part_of(name) in FRAMEWORK else depth
+            if len(stack) >= depth:
+                break
     return tuple(stack)
+
+
+def _telling_name(frame: Frame) -> str | None:
+    if not frame.function or "::callback_fn<" in frame.function:
+        return None
+    name = short_name(frame.function)
+    return None if part_of(name) is Part.GENERIC or _in_system(frame) else name
+
+
+def _pass_class(trace: Trace) -> str | None:
+    """The outermost, since a pass such as the inliner runs others."""
+    for frame in reversed(trace):
+        if frame.function and "::runOnOperation" in frame.function:
+            scope, _, method = short_name(frame.function).rpartition("::")
+            if method == "runOnOperation" and not scope.endswith("OpToOpPassAdaptor"):
+                return scope.rpartition("::")[2]
+    return None
+
+
+def _recursion(trace: Trace) -> tuple[str, ...]:
+    if not trace or trace[-1].index < OVERFLOW_DEPTH:
+        return ()
+    names = list(filter(None, map(_telling_name, trace[-OVERFLOW_DEPTH // 2 :])))
+    counts = Counter(names)
+    if any(part_of(name) is Part.DRIVER and counts[name] == 1 for name in names[-2:]):  # it is deep, but whole
+        return ()
+    return tuple(sorted(name for name, count in counts.items() if count > 2))
 
 
 def _phase(text: str, trace: Trace) -> Phase | None:
     functions = "\n".join([frame.function for frame in trace if frame.function])
     if "OpToOpPassAdaptor" in functions or "PassManager::run" in functions or "runOnOperation" in functions:
         return Phase.PASSES
-    if "MLIR Parser:" in text or "parseSourceFile" in functions or "OperationParser" in functions:
+    if "MLIR Parser:" in text or any(name in functions for name in _READERS):
         return Phase.VERIFYING if "OperationVerifier" in functions or "mlir::verify(" in functions else Phase.PARSING
     return None
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from mlirbugs.core.findings import Frame, Trace
+from mlirbugs.parse.logs.chains import drawn_trace
+from mlirbugs.parse.logs.prefixes import without_counted_prefixes
 from mlirbugs.parse.logs.symbols import demangled_name
 
 # Stands in the remaining text where frames were.
@@ -142,7 +144,10 @@ FORMATS = (
     Format(
         "abridged by hand",
         "#4 0x... mlir::f(...)  F.cpp:12",
-        re.compile(r"\s*+#(\d{1,3}) ++()(?:(?:0x)?[.…]++ ++)?(in )?(?=\(anonymous |\w++(?:::|\())(.*)"),
+        re.compile(
+            r"\s*+#(\d{1,3}) ++()(?:(?:0x)?[.…]++ ++)?(in )?"
+            r"(?=(?:void |bool |auto )?(?:\(anonymous |\w++(?:::|\()))(.*)"
+        ),
         _symbolized,
     ),
     Format(
@@ -195,6 +200,12 @@ def _unwrapped(frame: Frame, lines: list[str]) -> Frame:
 
 def split_traces(text: str) -> tuple[tuple[Trace, ...], str]:
     """Returns the traces, and the text with a mark in place of each run of frames."""
+    traces, text = _printed_traces(without_counted_prefixes(text))
+    drawn = () if traces else drawn_trace(text)
+    return (drawn,) if drawn else traces, text
+
+
+def _printed_traces(text: str) -> tuple[tuple[Trace, ...], str]:
     if not ("0x" in text or "#" in text or ".exe!" in text):
         return (), text
     traces: list[list[Frame]] = []

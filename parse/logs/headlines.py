@@ -107,6 +107,10 @@ _NOT_A_TOOL = re.compile(
     r"|\b(?:ld|lld|collect2|clang|gcc|g\+\+|c\+\+|ninja|make|cmake)\b"
     r"|expected-|//|runtime |\w$"
 )
+# FileCheck's and lit's own.
+_OF_A_TEST = re.compile(
+    r"[\w-]++: (?:(?:expected|excluded) string|is (?:not )?on the (?:same )?line)|command failed with exit status"
+)
 _TOOL_COMPLAINT = re.compile(r"Unknown command line argument '[^'\n]*'|Can't add pass [^\n]*|JIT session error: .*")
 
 
@@ -149,7 +153,7 @@ def _read(kind: FailureKind, match: re.Match[str], text: str) -> Headline:
 
 
 def _place_before_assertion(before: str) -> re.Match[str] | None:
-    place = before.rstrip().endswith(":") and re.search(r"(?<![^\s:/\\])[\w.+-]{1,100}:\d{1,9}:\s", before)
+    place = before.rstrip().endswith(":") and re.search(r"(?<![^\s:/\\])[A-Za-z_][\w.+-]{0,99}:\d{1,9}:\s", before)
     return _GLIBC_PREFIX.match(before, place.start()) if place else None
 
 
@@ -160,7 +164,8 @@ def diagnostics(text: str) -> Iterator[Headline]:
         quoted = before.count("`") % 2 == 1
         prefix = before.rpartition("`")[2] if quoted else before
         in_sentence = prefix.endswith(" ") and prefix.strip(" >") and not prefix.endswith(": ")
-        if not _NOT_A_TOOL.search(prefix) and not (in_sentence and not re.match(r"[`'\"]", match[1])):
+        is_foreign = _NOT_A_TOOL.search(prefix) or _OF_A_TEST.match(match[1])
+        if not is_foreign and not (in_sentence and not re.match(r"[`'\"]", match[1])):
             message = match[1].partition("`")[0] if quoted else match[1]
             if in_sentence and message.startswith(("`", '"')):
                 message = message[1:].partition(message[0])[0]

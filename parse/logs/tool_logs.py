@@ -8,8 +8,9 @@ from typing import NamedTuple
 from mlirbugs.core.findings import Failure, FailureKind
 from mlirbugs.parse.cleaning import normalize
 from mlirbugs.parse.logs.failures import describe, told_crash
-from mlirbugs.parse.logs.frames import split_traces
+from mlirbugs.parse.logs.frames import TRACE_MARK, split_traces
 from mlirbugs.parse.logs.headlines import Headline, crash_headlines, diagnostics
+from mlirbugs.parse.logs.prefixes import without_prefixes
 
 MAX_ERRORS = 200
 
@@ -22,6 +23,8 @@ _DIAGNOSTIC_LINE = re.compile(
 )
 # LLVM 22 prints this for `expected-*` comments even without --verify-diagnostics, and exits 0.
 _UNMET_EXPECTATION = re.compile(r"expected (?:error|warning|remark|note) .* was not produced")
+# The line after a trace may be the shell's, which names the signal.
+_FIRST_CRASH = re.compile(rf"{TRACE_MARK}\n(?:.*(?:Segmentation fault|Bus error|Floating point|Illegal instr).*)?")
 _FAULTS = (signal.SIGSEGV, signal.SIGBUS)
 
 
@@ -34,12 +37,15 @@ class Ending(NamedTuple):
 
 
 def parse_log(log: str) -> Failure | None:
-    return read_log(normalize(log))[0]
+    """Of the first crash, if it has several."""
+    return read_log(without_prefixes(normalize(log)))[0]
 
 
 def read_log(log: str, ending: Ending | None = None) -> tuple[Failure | None, tuple[str, ...]]:
     """A crash; else the first error, with the messages of all errors."""
     traces, text = split_traces(log)
+    if not ending and text.count("Stack dump:") > 1 and (first := _FIRST_CRASH.search(text)):
+        text = text[: first.end()]
     text = _ECHO.sub("", text) if "^" in text else text
     own_words = _DIAGNOSTIC_LINE.sub("", text)
     if crash := _ending_crash(own_words, ending) if ending else told_crash(own_words, traces):

@@ -110,7 +110,7 @@ CASES = {
         "rejected",
     ),
     "input that no longer reaches the pass": (body("mlir-opt a.mlir --cse", BAD_RETURN, IN_A_PASS), "stale", "stale"),
-    "an unknown op": (body("mlir-opt a.mlir --cse", "arith.never_existed %a : i32\n"), "stale", "stale"),
+    "an unknown op": (body("mlir-opt a.mlir --cse", VALID.replace("return", "arith.never_existed")), "stale", "stale"),
     "an unknown flag": (body("mlir-opt a.mlir --never-existed"), "stale", "stale"),
     "an unknown pass in a pipeline": (body("mlir-opt a.mlir -pass-pipeline='builtin.module(gone)'"), "stale", "stale"),
     "a test pass": (body("mlir-opt a.mlir --test-loop-unrolling"), "unsupported", "unsupported"),
@@ -279,6 +279,6 @@ def test_the_seeds(shared, tmp_path):
     summary = batch.run(shared / "seeds", ["20.1.8", "21.1.8"], tmp_path)
     assert (summary.issues_with_reproducer, summary.rows["frames"]) == (5, 126)
     assert [list(each.issues.values()) for each in summary.toolchains] == [
-        ["rejected", "reproduced", "inconclusive", "reproduced", "inconclusive"],
-        ["rejected", "stale", "inconclusive", "reproduced", "inconclusive"],
+        ["inconclusive", "reproduced", "inconclusive", "reproduced", "inconclusive"],
+        ["inconclusive", "stale", "inconclusive", "reproduced", "inconclusive"],
     ]

@@ -1,14 +1,13 @@
-"""Why a run without the reported failure may not have been able to show it."""
+"""Why a run without the reported failure may not have been able to show it. The first doubt that holds is given."""
 
 import re
 
 from mlirbugs.core.findings import Failure, FailureKind, Phase
-from mlirbugs.core.results import Toolchain
-from mlirbugs.syntax.command import Command
-from mlirbugs.syntax.flags import Trait
+from mlirbugs.core.results import Verdict
 from mlirbugs.syntax.tools import RUNNERS, Work, tool_of
 from mlirbugs.validate.judging.refusals import uses_test_dialect
-from mlirbugs.validate.porting.port import Attempt
+from mlirbugs.validate.judging.rules import Rule
+from mlirbugs.validate.judging.trial import Trial
 from mlirbugs.validate.porting.rules.ignored import has_ignored_form
 from mlirbugs.validate.running.fitting import left_out
 
@@ -23,66 +22,27 @@ _NEEDS_PATTERN_CHECKS = re.compile(
     "IR failed to verify|but IR did (?:not )?change|finger print changed|block was already converted"
     "|expected pattern to replace the root|unsupported erasure in WalkPatternRewriter"
 )
-_PASS_CLASS = re.compile(r"(\w{3,}?)(?:Pass|izer)?::runOnOperation")
 # Code that only the flags for debugging and logging reach.
 _LOGGING_CODE = re.compile(r"[Pp]rint|[Dd]ump|Reproducer|Instrument|tracing::")
 
 
-def doubt(
-    reported: Failure | None, stated: Command, attempt: Attempt, last_run: int, toolchain: Toolchain
-) -> str | None:
-    """`last_run` is the stage at which the pipe ended."""
-    if attempt.lossy or has_ignored_form(attempt.input, toolchain.release):
-        return "this build may read the input otherwise than the reporter's did"
-    if reported is None:
-        return None
-    if not toolchain.test_passes and (uses_test_dialect(attempt.input) or "test::" in " ".join(reported.stack)):
-        return "this build lacks the test dialect, which may be what sets off the bug"
-    return _about_build(reported, toolchain) or _about_command(reported, stated, attempt, last_run)
+def _fatal_error(failure: Failure) -> str:
+    return (failure.message or "") if failure.kind is FailureKind.FATAL_ERROR else ""
 
 
-def _about_build(reported: Failure, toolchain: Toolchain) -> str | None:
-    fatal_error = (reported.message or "") if reported.kind is FailureKind.FATAL_ERROR else ""
-    is_checked = reported.kind in (FailureKind.ASSERTION, FailureKind.UNREACHABLE, FailureKind.OTHER)
-    if (is_checked or _NEEDS_ASSERTIONS.search(fatal_error)) and not toolchain.assertions:
-        return "this build has no assertions, so it may not be able to show the bug"
-    if _NEEDS_PATTERN_CHECKS.search(fatal_error):
-        return "only a build with MLIR_ENABLE_EXPENSIVE_PATTERN_API_CHECKS shows this bug"
-    if reported.kind is FailureKind.SANITIZER and _sanitizer_for(reported) not in toolchain.sanitizers:
-        return "this build lacks the sanitizer that showed the bug"
-    return None
+def _is_checked(failure: Failure) -> bool:
+    is_assertion = failure.kind in (FailureKind.ASSERTION, FailureKind.UNREACHABLE)
+    # A trace without its message: the destructor's only fatal error is about remaining uses.
+    has_uses = failure.kind is FailureKind.FATAL_ERROR and failure.crash_function == "mlir::Operation::~Operation"
+    return is_assertion or has_uses or bool(_NEEDS_ASSERTIONS.search(_fatal_error(failure)))
 
 
-def _about_command(reported: Failure, stated: Command, attempt: Attempt, last_run: int) -> str | None:
-    if reported.tool and reported.tool not in {stage.tool for stage in attempt.command.stages + stated.stages}:
-        return f"the reported crash is in {reported.tool}, which this command doesn't run"
-    unreached = [stage.tool for stage in attempt.command.stages[last_run + 1 :]]
-    if any(_may_be_in(reported, tool) for tool in unreached):
-        return f"the pipe ended before {unreached[0]}, which may be where the bug is"
-    if reported.phase is Phase.PASSES and attempt.command == attempt.command.reading_only:
-        return "the reported crash is in a pass, and this command runs none"
-    may_be_in_logging = not reported.stack or _LOGGING_CODE.search(" ".join(reported.stack))
-    if may_be_in_logging and (flags := left_out(stated, attempt.command)):
-        return f"--{flags[0]} was left out, and may be what sets off the bug"
-    return None
-
-
-def _may_be_in(reported: Failure, tool: str) -> bool:
-    if reported.tool:
-        return reported.tool == tool or {reported.tool, tool} <= set(RUNNERS)
-    return reported.phase is not Phase.PASSES or tool_of(tool).work is Work.RUNS_PASSES
-
-
-def before_reported_pass(reported: Failure, command: Command) -> Command | None:
-    """The command up to the pass that the reported trace names, if other passes come first."""
-    names = [found[1].lower() for frame in reported.stack if (found := _PASS_CLASS.search(frame))]
-    flags = list(command.first.flags)
-    for index, flag in enumerate(flags if names else ()):
-        if names[0] in flag.name.replace("-", ""):
-            kept = [*flags[:index], *(later for later in flags[index:] if later.has(Trait.READING))]
-            earlier = Command((command.first.with_flags(kept),))
-            return None if earlier == command.reading_only else earlier
-    return None
+def _needs_assertions(trial: Trial) -> bool:
+    if trial.remarks.exits_zero or not trial.has_failure:
+        return False
+    witnesses = trial.inquiry.witnesses
+    is_only_seen_checked = bool(witnesses) and all(map(_is_checked, witnesses))
+    return _is_checked(trial.reported) or trial.reported.kind is FailureKind.OTHER or is_only_seen_checked
 
 
 def _sanitizer_for(failure: Failure) -> str:
@@ -92,3 +52,61 @@ def _sanitizer_for(failure: Failure) -> str:
     if "uninitialized" in message or "data race" in message:
         return "memory" if "uninitialized" in message else "thread"
     return "undefined" if " " in message or message == "undefined-behavior" else "address"
+
+
+def _needs_test_dialect(trial: Trial) -> bool:
+    return trial.has_failure and (uses_test_dialect(trial.attempt.input) or "test::" in " ".join(trial.reported.stack))
+
+
+def _unreached_tool(trial: Trial) -> str | None:
+    reported = trial.reported
+
+    def may_hold_the_bug(tool: str) -> bool:
+        if reported.tool:
+            return reported.tool == tool or {reported.tool, tool} <= set(RUNNERS)
+        return reported.phase is not Phase.PASSES or tool_of(tool).work is Work.RUNS_PASSES
+
+    unreached = (stage.tool for stage in trial.attempt.command.stages[trial.run.stage + 1 :])
+    return next(filter(may_hold_the_bug, unreached), None)
+
+
+def _dropped_flag(trial: Trial) -> str | None:
+    stack = trial.reported.stack
+    may_be_in_logging = trial.has_failure and (not stack or _LOGGING_CODE.search(" ".join(stack)))
+    return next(iter(left_out(trial.stated, trial.attempt.command)), None) if may_be_in_logging else None
+
+
+DOUBTS = (
+    Rule(
+        "lossy_port", Verdict.INCONCLUSIVE, "This build may read the input otherwise than the reporter's did.",
+        lambda t: t.attempt.lossy or has_ignored_form(t.attempt.input, t.toolchain.release),
+    ),
+    Rule(
+        "no_test_dialect", Verdict.INCONCLUSIVE, "This build lacks the test dialect, which may set off the bug.",
+        lambda t: not t.toolchain.test_passes and _needs_test_dialect(t),
+    ),
+    Rule(
+        "no_assertions", Verdict.INCONCLUSIVE, "This build has no assertions, so it may not be able to show the bug.",
+        lambda t: not t.toolchain.assertions and _needs_assertions(t),
+    ),
+    Rule(
+        "no_pattern_checks", Verdict.INCONCLUSIVE,
+        "Only a build with MLIR_ENABLE_EXPENSIVE_PATTERN_API_CHECKS shows this bug.",
+        lambda t: _NEEDS_PATTERN_CHECKS.search(_fatal_error(t.reported)),
+    ),
+    Rule(
+        "no_sanitizer", Verdict.INCONCLUSIVE, "This build lacks the sanitizer that showed the bug.",
+        lambda t: t.reported.kind is FailureKind.SANITIZER and _sanitizer_for(t.reported) not in t.toolchain.sanitizers,
+    ),
+    Rule(
+        "tool_not_run", Verdict.INCONCLUSIVE,
+        "The reported {t.noun} is in {t.reported.tool}, which this command doesn't run.",
+        lambda t: t.reported.tool not in {None, *(stage.tool for stage in t.attempt.command.stages + t.stated.stages)},
+    ),
+    Rule("tool_not_run", Verdict.INCONCLUSIVE, "The pipe ends before {found}, where the bug may be.", _unreached_tool),
+    Rule(
+        "no_pass_run", Verdict.INCONCLUSIVE, "The reported {t.noun} is in a pass, and this command runs none.",
+        lambda t: t.reported.phase is Phase.PASSES and t.attempt.command == t.attempt.command.reading_only,
+    ),
+    Rule("flag_left_out", Verdict.INCONCLUSIVE, "--{found} was left out, and may set off the bug.", _dropped_flag),
+)  # fmt: skip

@@ -1,34 +1,53 @@
-"""Whether two failures are the same one."""
+"""Whether two crashes are the same one."""
 
 import re
+from collections.abc import Sequence
+from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
 from mlirbugs.core.findings import CRASH_KINDS, Failure, FailureKind
-from mlirbugs.parse.logs.failures import stable_message
-from mlirbugs.parse.logs.symbols import ANONYMOUS, is_distinctive, is_generic
+from mlirbugs.parse.logs.callers import FRAMEWORK, Part, is_distinctive, part_of
+from mlirbugs.parse.logs.symbols import ANONYMOUS
+from mlirbugs.validate.judging.messages import message_key as message_key
+from mlirbugs.validate.judging.messages import quotes
+from mlirbugs.validate.judging.messages import same_message as same_message
+from mlirbugs.validate.judging.wording import NOUNS
 
 # Inlining adds or hides frames, so one trace's culprit may stand this far down in the other.
-CULPRIT_DEPTH = 6
+CULPRIT_DEPTH = 8
+# Every dialect has functions of these names.
+_HOOKS = frozenset({"matchAndRewrite", "runOnOperation", "verifyRegions", "inferReturnTypes", "verifyInvariantsImpl"})
+# A dialect's code is in a namespace of its own, or in none.
+_SHARED = re.compile(r"mlir::(?![a-z]\w*+(?<!_impl)::|(?:LLVM|NVVM|ROCDL)::)")
 
-# Core IR classes and support code trip over what their caller got wrong.
-_BYSTANDER = re.compile(
-    r"""llvm::(?!SPIRV|OpenMP|SelectionDAG|DAG)|__mlir_ods|.*::__mlir_ods
-      |mlir::(?:detail::|impl::|OpTrait::|RegisteredOperationName::
-        |(?:Operation|OperationState|OpState|Value|Type|Attribute|Block|Region|Location|MLIRContext|\w*Range|\w*Builder|\w*Rewriter
-           |RewriterBase|IRObjectWithUseList|IROperand|IRMapping|OpOperand|OpResult|BlockArgument|StorageUniquer
-           |\w+Type|\w+Attr|AffineMap|Affine\w*Expr|SymbolTable|OpFoldResult|\w+Interface)::)
-      |mlir::\w+::\w+Op::(?:build|create|get(?!Canon|Effects|Successor)\w+)$|mlir::\w+::detail::""",
-    re.X,
-)
-# One fault, which each way of creating an operation words differently.
-_UNLOADED_OP = re.compile(r"Building op `([\w.]+)` but it isn't|([\w.]+) created with unregistered dialect")
-_EXPLANATION = re.compile(r'"(.{12,})"')
+
+class Ground(Enum):
+    """What two crashes were told by."""
+
+    FRAMES = auto()  # they share the code at fault
+    MESSAGE = auto()  # they share a message or its place, and their frames don't tell
+    KIND = auto()  # the report gives no more than that
+    CONFLICT = auto()  # a message or the code at fault differs
+    NOTHING = auto()  # neither shows what the other does
 
 
 class Likeness(NamedTuple):
-    same: bool
+    ground: Ground
     reason: str
+
+    @property
+    def same(self) -> bool:
+        return self.ground in (Ground.FRAMES, Ground.MESSAGE, Ground.KIND)
+
+
+class _Site(NamedTuple):
+    """The frames above the framework that called them, innermost first."""
+
+    frames: tuple[str, ...]
+    own: tuple[str, ...]  # those that may be at fault
+    helpers: frozenset[str]  # those of them that all dialects share
+    is_whole: bool  # the trace was not cut before their end
 
 
 @lru_cache(maxsize=8192)
@@ -37,47 +56,113 @@ def _plain(name: str) -> str:
 
 
 @lru_cache(maxsize=8192)
-def _can_be_culprit(name: str) -> bool:
-    return is_distinctive(name) and not _BYSTANDER.match(name)
+def _site(stack: tuple[str, ...]) -> _Site:
+    parts = [part_of(name) for name in stack]
+    end = next((index for index, part in enumerate(parts) if part in FRAMEWORK), len(parts))
+    above = [(_plain(name), part) for name, part in zip(stack[:end], parts, strict=False) if part is not Part.RELAY]
+    own = dict.fromkeys(name for name, part in above if part in (Part.CULPRIT, Part.ENTRY))
+    helpers = frozenset(_plain(name) for name in stack[:end] if _SHARED.match(name))
+    return _Site(tuple(name for name, _ in above), tuple(own), helpers, end < len(parts) or Part.ENTRY in parts)
+
+
+def _is_entry(name: str) -> bool:
+    return part_of(name) is Part.ENTRY
+
+
+def is_among(name: str, names: Sequence[str]) -> bool:
+    """People leave out namespaces, and code moves into new ones."""
+    name = _plain(name)
+    for other in names:
+        short, long = (name, other) if len(name) < len(other) else (other, name)
+        is_telling = "::" in short or (len(short) > 9 and short not in _HOOKS)
+        if short == long or (is_telling and long.endswith(f"::{short}")):
+            return True
+    return False
+
+
+def _callers(failure: Failure) -> list[str]:
+    asserting = _plain(failure.function or "")
+    return [name for name in _site(failure.stack).own if name != asserting][:CULPRIT_DEPTH]
 
 
 def culprits(failure: Failure) -> list[str]:
-    """The callers that tell one bug from another, innermost first."""
-    return [_plain(name) for name in failure.stack if _can_be_culprit(name) and name != failure.function]
+    """The callers that tell one bug from another, innermost first.
+
+    They end with the folder, pattern or verifier that the framework called, whichever pass led there. A pass's entry
+    point is one only where it is the innermost.
+    """
+    return [name for index, name in enumerate(_callers(failure)) if not (index and _is_entry(name))]
 
 
 def top_frames(failure: Failure) -> list[str]:
     return [_plain(name) for name in failure.stack if is_distinctive(name)][:3]
 
 
+def innermost(failure: Failure) -> list[str]:
+    """The functions of which someone would say that the crash is in them."""
+    site = _site(failure.stack)
+    names = [_plain(failure.function or ""), *site.frames[:2], *site.own[:3]]
+    return [name for name in names if name and not _is_entry(name)]
+
+
 def same_frames(first: Failure, second: Failure) -> bool | None:
     """None where one of them has too few frames to tell."""
-    ours, theirs = culprits(first)[:CULPRIT_DEPTH], culprits(second)[:CULPRIT_DEPTH]
-    if ours and theirs:
-        return ours[0] in theirs or theirs[0] in ours
-    return None
+    ours, theirs = _callers(first), _callers(second)
+    if not (ours and theirs):
+        return None
+    # A helper that many ops use fails for the faults of each.
+    helpers = _site(first.stack).helpers
+    while (
+        ours[0] == theirs[0]
+        and ours[0] in helpers
+        and all(rest and not _is_entry(rest[0]) for rest in (ours[1:], theirs[1:]))
+    ):
+        ours, theirs = ours[1:], theirs[1:]
+    return is_among(ours[0], theirs) or is_among(theirs[0], ours)
 
 
-def message_key(message: str) -> str:
-    """An assertion's condition is often reworded while its explanation stays."""
-    if unloaded := _UNLOADED_OP.match(message):
-        return f"unloaded {unloaded[1] or unloaded[2]}"
-    explanation = _EXPLANATION.search(message) if "&&" in message else None
-    return stable_message(explanation[1] if explanation else message)
+def compare_crashes(reported: Failure, observed: Failure, same_case: bool = False) -> Likeness:
+    """With `same_case`, both come from one input and command, so that less is needed to tie them."""
+    if reported.kind not in CRASH_KINDS:
+        return Likeness(Ground.CONFLICT, f"the reported {NOUNS[reported.kind]} is no crash")
+    # A sanitizer stops a bug earlier than an assertion would, in other words.
+    if reported.message and observed.message and FailureKind.SANITIZER not in {reported.kind} ^ {observed.kind}:
+        return _by_messages(reported, observed, same_case)
+    return (
+        _by_recursion(reported, observed, same_case)
+        or _by_asserting_function(reported, observed, same_case)
+        or _by_culprits(reported, observed)
+        or _by_what_is_left(reported, observed, same_case)
+    )
 
 
-def same_message(reported: str, observed: str, exact_numbers: bool = False) -> bool:
-    """A pasted message may be cut short, and LLVM may have added advice to its end."""
-    keys = ("".join(each.split()) if exact_numbers else message_key(each) for each in (reported, observed))
-    shorter, longer = sorted((key.rstrip(".…") for key in keys), key=len)
-    is_telling = len(shorter) >= (20 if shorter.endswith("'") else 40)  # a quoted name makes it so
-    return shorter == longer or (is_telling and longer.startswith(shorter))
+def _elsewhere(reported: Failure, observed: Failure) -> Likeness:
+    pairs = list(zip(_callers(observed), _callers(reported), strict=False))
+    ours, theirs = next((pair for pair in pairs if pair[0] != pair[1]), pairs[0])
+    return Likeness(Ground.CONFLICT, f"it comes from {ours}, and the reported one from {theirs}")
 
 
-def resembles(reported: str, observed: str) -> bool:
-    """Whether most words of the shorter message are in the other."""
-    first, second = (set(re.findall(r"[a-z][\w.]*", each.lower())) for each in (reported, observed))
-    return len(first & second) > 0.75 * min(len(first), len(second))
+def _by_messages(reported: Failure, observed: Failure, same_case: bool) -> Likeness:
+    frames = same_frames(reported, observed)
+    said, seen = reported.message or "", observed.message or ""
+    # An assertion without its place was quoted by hand, often in part.
+    is_quoted = reported.kind is FailureKind.ASSERTION and not reported.file
+    if not (same_message(said, seen) or (is_quoted and quotes(said, seen))):
+        if frames is not False and (_guards(reported, observed) or _guards(observed, reported)):
+            return Likeness(Ground.FRAMES, "it is in the reported function, where one build checks earlier")
+        return Likeness(Ground.CONFLICT, "its message is not the reported one")
+    if reported.types and observed.types and reported.types != observed.types:
+        return Likeness(Ground.CONFLICT, f"it is about {observed.types}, and the reported one about {reported.types}")
+    if frames:
+        return Likeness(Ground.FRAMES, "it has the reported message and frames")
+    if not _same_place(reported, observed):
+        ours, theirs = (each.file or each.function for each in (observed, reported))
+        return Likeness(Ground.CONFLICT, f"it is in {ours}, and the reported one in {theirs}")
+    if frames is False and not (same_case and _may_have_moved(reported, observed)):
+        return _elsewhere(reported, observed)
+    if _asserts_for_itself(reported) and _asserts_for_itself(observed):
+        return Likeness(Ground.FRAMES, "it has the reported message, in the reported function")
+    return Likeness(Ground.MESSAGE, "it has the reported message" + (" and place" if reported.file else ""))
 
 
 def _same_place(first: Failure, second: Failure) -> bool:
@@ -87,77 +172,97 @@ def _same_place(first: Failure, second: Failure) -> bool:
     return any(checks) or not checks
 
 
-def compare_crashes(reported: Failure, observed: Failure) -> Likeness:
-    if reported.kind not in CRASH_KINDS:
-        return Likeness(False, f"the report is of a {reported.kind}, not a crash")
-    # A sanitizer stops a bug earlier than an assertion would, in other words.
-    if reported.message and observed.message and FailureKind.SANITIZER not in {reported.kind} ^ {observed.kind}:
-        return _compare_messages(reported, observed)
-    if _faults_where_other_asserts(observed, reported) or _faults_where_other_asserts(reported, observed):
-        return Likeness(True, "it is in the reported function, where one build asserts and the other faults")
-    frames = same_frames(reported, observed)
-    if frames is not None:
-        return (
-            Likeness(True, f"it is in the reported frames, at {culprits(observed)[0]}")
-            if frames
-            else _elsewhere(reported, observed)
-        )
-    same_kind = reported.kind in (observed.kind, FailureKind.OTHER)
-    if reported.kind is FailureKind.UNREACHABLE and same_kind and reported.file:
-        return Likeness(
-            reported.file == observed.file, f"it is in {observed.file}, and the reported one in {reported.file}"
-        )
-    theirs, ours = top_frames(reported), top_frames(observed)
-    if theirs and ours:
-        return Likeness(
-            theirs[0] in ours or ours[0] in theirs, f"it is in {ours[0]}, and the reported one in {theirs[0]}"
-        )
-    if same_kind and not (reported.message or theirs):
-        return Likeness(True, "it is of the reported kind, and the report has no message or named frame to compare")
-    return Likeness(False, f"nothing ties it to the reported {reported.kind}")
-
-
-def _faults_where_other_asserts(faulting: Failure, asserting: Failure) -> bool:
-    return bool(asserting.function) and culprits(faulting)[:1] == [_plain(asserting.function or "")]
-
-
-def _elsewhere(reported: Failure, observed: Failure) -> Likeness:
-    return Likeness(False, f"it comes from {culprits(observed)[0]}, and the reported one from {culprits(reported)[0]}")
-
-
-def _compare_messages(reported: Failure, observed: Failure) -> Likeness:
-    frames = same_frames(reported, observed)
-    said, seen = reported.message or "", observed.message or ""
-    # An assertion without its place was quoted by hand, often in part.
-    is_quoted = reported.kind is FailureKind.ASSERTION and not reported.file and len(said) > 12
-    if not (same_message(said, seen) or (is_quoted and stable_message(said) in stable_message(seen))):
-        if frames is not False and (_guards(reported, observed) or _guards(observed, reported)):
-            return Likeness(True, "it is in the reported function, where one build checks earlier than the other")
-        return Likeness(False, "its message is not the reported one")
-    if reported.types and observed.types and reported.types != observed.types:
-        return Likeness(False, f"it is about {observed.types}, and the reported one about {reported.types}")
-    if frames:
-        return Likeness(True, "it has the reported message and frames")
-    if not _same_place(reported, observed):
-        return Likeness(False, f"it is in {observed.file}, and the reported one in {reported.file}")
-    if frames is False and _scopes(reported).isdisjoint(_scopes(observed)):
-        return _elsewhere(reported, observed)
-    return Likeness(True, "it has the reported message" + (" and place" if reported.file else ""))
-
-
 def _guards(own: Failure, container: Failure) -> bool:
     """Whether a function asserts for itself what a container that it calls would assert."""
-    is_container = bool(container.function and is_generic(container.function))
+    is_container = part_of(container.function or "") is Part.GENERIC
     return is_container and bool(own.function) and own.function == container.crash_function
 
 
+def _asserts_for_itself(failure: Failure) -> bool:
+    """Whether the assertion is in a dialect's or a pass's code. macOS names no scope, which leaves that open."""
+    name = failure.function or ""
+    is_scoped = "::" in name or name in failure.stack
+    return is_scoped and part_of(name) in (Part.CULPRIT, Part.ENTRY) and not _SHARED.match(name)
+
+
+def _may_have_moved(reported: Failure, observed: Failure) -> bool:
+    """Whether inlining, a refactoring or another pass explains why one assertion has other callers."""
+    if _asserts_for_itself(observed) or not all(_site(each.stack).is_whole for each in (reported, observed)):
+        return True
+    return not _scopes(reported).isdisjoint(_scopes(observed))
+
+
 def _scopes(failure: Failure) -> set[str]:
-    """The dialect classes and functions next to the failure, which survive when a helper is split or renamed."""
-    near = [
-        name for name in top_frames(failure) if name != _plain(failure.function or "") and "runOnOperation" not in name
-    ]
-    return {
-        name.rpartition("::")[0] if name.count("::") > 1 else name
-        for name in near
-        if _can_be_culprit(f"mlir::{name}") or "Op::" in name
-    }
+    """The classes and functions around the failure, which survive when a helper is split or renamed."""
+    accessors = [name for name in _site(failure.stack).frames[:3] if "Op::" in name]
+    scopes = set()
+    for name in (*_callers(failure), *accessors):
+        scope = name.rpartition("::")[0].rpartition("::")[2]
+        if not _is_entry(name):
+            scopes.add(scope if scope[:1].isupper() else name)
+    return scopes
+
+
+def _by_recursion(reported: Failure, observed: Failure, same_case: bool) -> Likeness | None:
+    """A stack overflows in whichever function happens to be on top."""
+    if reported.kind is not observed.kind:
+        return None
+    for endless, other in ((observed, reported), (reported, observed)):
+        shared = [name for name in endless.recursion if name in (*other.stack, *other.recursion)]
+        own = [name for name in shared if part_of(name) is Part.CULPRIT]
+        # A crash in a hook also has the framework's frames.
+        if own or (same_case and shared and (other.recursion or not _callers(other))):
+            return Likeness(
+                Ground.FRAMES, f"it is the reported endless recursion, through {_plain((own or shared)[0])}"
+            )
+    return None
+
+
+def _by_asserting_function(reported: Failure, observed: Failure, same_case: bool) -> Likeness | None:
+    frames = same_frames(reported, observed)
+    for asserting, other in ((reported, observed), (observed, reported)):
+        name, site = asserting.function, _site(other.stack)
+        if not name or _is_entry(name):
+            continue
+        # Core code that fails says little where the callers differ, or where nothing else ties the two.
+        is_culprit = is_among(name, site.own[:1]) and (same_case or frames is not False)
+        if is_culprit or (same_case and frames is None and is_among(name, site.frames[:CULPRIT_DEPTH])):
+            return Likeness(Ground.FRAMES, f"it is in the reported function, {_plain(name)}")
+    return None
+
+
+def _by_culprits(reported: Failure, observed: Failure) -> Likeness | None:
+    frames = same_frames(reported, observed)
+    if not frames:
+        return None if frames is None else _elsewhere(reported, observed)
+    ours, theirs = _callers(observed), _callers(reported)
+    shared = ours[0] if is_among(ours[0], theirs) else theirs[0]
+    if _is_entry(shared):
+        first, second = ([name for name in _site(each.stack).frames if name != shared] for each in (reported, observed))
+        is_inlined = ours[0] == theirs[0] and reported.kind is observed.kind and not (first and second)
+        if not (is_inlined or (first and is_among(first[0], second)) or (second and is_among(second[0], first))):
+            return Likeness(Ground.NOTHING, f"it shares only {shared} with the reported {NOUNS[reported.kind]}")
+    return Likeness(Ground.FRAMES, f"it is in the reported frames, at {shared}")
+
+
+def _by_what_is_left(reported: Failure, observed: Failure, same_case: bool) -> Likeness:
+    """One of them names no culprit."""
+    same_kind = reported.kind in (observed.kind, FailureKind.OTHER)
+    if reported.kind is FailureKind.UNREACHABLE and same_kind and reported.file and observed.file:
+        if reported.file == observed.file:
+            return Likeness(Ground.MESSAGE, f"it is in the reported file, {observed.file}")
+        return Likeness(Ground.CONFLICT, f"it is in {observed.file}, and the reported one in {reported.file}")
+    fewer, more = sorted((_site(each.stack).frames for each in (reported, observed)), key=len)
+    if same_case:
+        shares_top = bool(fewer) and (is_among(fewer[0], more) or is_among(more[0], fewer))
+    else:
+        shares_top = bool(fewer) and (fewer == more or (len(fewer) > 1 and fewer == more[: len(fewer)]))
+    if shares_top:
+        return Likeness(Ground.FRAMES, f"it is in the reported frames, at {fewer[0]}")
+    if same_kind and not more and reported.stack and reported.stack[:2] == observed.stack[:2]:
+        return Likeness(
+            Ground.KIND, f"it is in {_plain(observed.stack[0])} too, and neither names the code that it calls"
+        )
+    if same_kind and not (reported.message or _site(reported.stack).frames or top_frames(reported)):
+        return Likeness(Ground.KIND, "the report has no message or named frame to compare it with")
+    return Likeness(Ground.NOTHING, f"nothing ties it to the reported {NOUNS[reported.kind]}")

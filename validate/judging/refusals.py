@@ -1,10 +1,12 @@
 """Why a build refused a command: it lacks a part, it doesn't know the flags or the syntax, or the input is wrong."""
 
 import re
+from collections.abc import Iterator
 
 from mlirbugs.core.findings import CRASH_KINDS, Failure, Phase
 from mlirbugs.core.results import Toolchain
 from mlirbugs.syntax.command import Command
+from mlirbugs.validate.judging.wording import shortened
 
 EMPTY_MODULE = "module {}\n"
 
@@ -39,13 +41,27 @@ _MISSING_PART = re.compile(
 NOTHING_TESTED = "|".join(each.pattern for each in (_BAD_FLAGS, _UNKNOWN_SYNTAX, _MISSING_PART))
 
 
-def line_with(pattern: re.Pattern[str], stderr: str) -> str | None:
-    """The message that holds a match. Lines that repeat the input are indented or followed by a caret."""
+_AROUND_MESSAGE = re.compile(r"^[a-z]+-[\w-]+: | +Try: '.*")
+_ASIDE = re.compile(r"(?i)\b(?:note|remark|warning): ")
+
+
+def _messages(stderr: str) -> Iterator[str]:
+    """The lines that may say why a tool failed. One that repeats the input is followed by a caret."""
     lines = stderr[:100_000].split("\n")
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
-        if pattern.search(line[:2000]) and following.strip(" \t~") != "^" and "note: " not in line:
-            return line.rpartition("error: ")[2].strip()[:200]
-    return None
+        is_aside = _ASIDE.search(line[:2000].partition("error: ")[0])
+        if line.strip(" \t~^") and following.strip(" \t~") != "^" and not is_aside:
+            yield line[:2000]
+
+
+def complaint(stderr: str) -> str | None:
+    """For a failure that is no diagnostic. Indented lines continue a message, or are IR."""
+    return next((line.strip() for line in _messages(stderr) if not line.startswith((" ", "\t", '"', "}", "//"))), None)
+
+
+def line_with(pattern: re.Pattern[str], stderr: str) -> str | None:
+    found = next(filter(pattern.search, _messages(stderr)), None)
+    return found and shortened(_AROUND_MESSAGE.sub("", found.rpartition("error: ")[2]).strip())
 
 
 def bad_flags(stderr: str) -> str | None:
@@ -54,6 +70,11 @@ def bad_flags(stderr: str) -> str | None:
 
 def unknown_syntax(stderr: str) -> str | None:
     return line_with(_UNKNOWN_SYNTAX, stderr)
+
+
+def is_unlowered(stderr: str) -> bool:
+    """Whether a later stage of a pipe met ops that it doesn't handle."""
+    return bool(unknown_syntax(stderr)) or "missing `LLVMTranslationDialectInterface`" in stderr
 
 
 def missing_part(stderr: str, text: str, toolchain: Toolchain) -> str | None:

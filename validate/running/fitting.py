@@ -1,9 +1,10 @@
 """Fits a reported command to a toolchain: flags that load code or name the reporter's files go, or are mapped."""
 
 import re
+from collections.abc import Collection
 
 from mlirbugs.core.results import Toolchain
-from mlirbugs.syntax.command import Command, Stage
+from mlirbugs.syntax.command import Command, Flag, Stage
 from mlirbugs.syntax.flags import Trait
 from mlirbugs.syntax.tools import MLIR_OPT, RUNNERS, Work, base_name
 
@@ -43,13 +44,14 @@ def left_out(stated: Command, fitted: Command) -> list[str]:
     return sorted(optional - {flag.name for flag in fitted.flags} - {"o"})
 
 
-def fit(command: Command, toolchain: Toolchain, sandboxed: bool) -> Command:
+def fit(command: Command, toolchain: Toolchain, sandboxed: bool, unexpanded: Collection[str] = ()) -> Command:
+    """`unexpanded` holds words that the reporter's tool got as typed, so that a `%` or `$` in them is no variable."""
     if len(text := "".join(map("".join, command.words))) > MAX_COMMAND or "\0" in text:
         raise UnsupportedError("The command is too long, or holds a NUL.")
-    return Command(tuple(_fit_stage(stage, toolchain, sandboxed) for stage in command.stages))
+    return Command(tuple(_fit_stage(stage, toolchain, sandboxed, unexpanded) for stage in command.stages))
 
 
-def _fit_stage(stage: Stage, toolchain: Toolchain, sandboxed: bool) -> Stage:
+def _fit_stage(stage: Stage, toolchain: Toolchain, sandboxed: bool, unexpanded: Collection[str]) -> Stage:
     tool = stage.tool
     if tool in RUNNERS:
         tool = next((name for name in RUNNERS if name in toolchain.tools), tool)
@@ -74,11 +76,16 @@ def _fit_stage(stage: Stage, toolchain: Toolchain, sandboxed: bool) -> Stage:
             flag.has(Trait.NEEDS_ASSERTIONS) and not toolchain.assertions
         ):
             continue
-        elif _NAMES_A_FILE.search(f" {written}"):
+        elif _NAMES_A_FILE.search(" " + (re.sub("[%$]", "_", written) if _is_among(flag, unexpanded) else written)):
             raise UnsupportedError(f"`{written[:120]}` names a file or a variable that the report doesn't give.")
         else:
             fitted += flag.words
     return Stage(tool, tuple(fitted))
+
+
+def _is_among(flag: Flag, unexpanded: Collection[str]) -> bool:
+    """A dump doesn't quote, so a value with spaces is several words there."""
+    return all(word in unexpanded for word in " ".join(flag.words).split() if "%" in word or "$" in word)
 
 
 def _lacks(toolchain: Toolchain, test_flag: str) -> bool:

@@ -15,6 +15,8 @@ from mlirbugs.validate.toolchains.installation import Installation
 
 # Raise it when the same case may end otherwise than it did.
 RUN_VERSION = 1
+# An unoptimized build gets this many times the time limit, so that a slow run is not taken for a hang.
+UNOPTIMIZED_SLOWDOWN = 10
 
 Item = TypeVar("Item")
 Made = TypeVar("Made")
@@ -55,7 +57,7 @@ class Runner:
 
     @property
     def time_limit(self) -> float:
-        return self.settings.limits.seconds
+        return self.settings.limits.seconds * (1 if self.toolchain.optimized else UNOPTIMIZED_SLOWDOWN)
 
     @property
     def runs_started(self) -> int:
@@ -78,7 +80,7 @@ class Runner:
 
     def _key(self, case: Case, turn: int) -> str:
         limits, sandbox = self.settings.limits, self.settings.sandbox
-        context = [case.command.words, float(limits.seconds), limits.memory_bytes, limits.output_bytes, sandbox, turn]
+        context = [case.command.words, float(self.time_limit), limits.memory_bytes, limits.output_bytes, sandbox, turn]
         return digest(json.dumps(context + [RUN_VERSION] * (RUN_VERSION > 1)), case.input)
 
 

@@ -1,0 +1,49 @@
+"""Whether two messages of a tool say the same."""
+
+import re
+
+from mlirbugs.parse.logs.failures import stable_message
+
+# One fault, which each way of creating an operation words differently.
+_UNLOADED_OP = re.compile(r"Building op `([\w.]+)` but it isn't|([\w.]+) created with unregistered dialect")
+_EXPLANATION = re.compile(r'"(.{12,})"')
+# Names in brackets or after a colon may come from a hashed set. Numbers and types in a list have their order.
+_ITEM = r"""(?![iuf]\d|[sb][if]\d|index\b)['"`]?[A-Za-z_@][\w.@-]*+['"`]?"""
+_SET = re.compile(
+    rf"(?<=[\[{{]) ?{_ITEM}(?>(?:(?:, ?| ){_ITEM})+) ?(?=[\]}}])|(?:(?<=: )|(?<= of )){_ITEM}(?>(?:, ?{_ITEM})+)"
+)
+
+
+def _with_sorted_sets(message: str) -> str:
+    return _SET.sub(lambda items: ",".join(sorted(items[0].replace(",", " ").split())), message[:2000]) + message[2000:]
+
+
+def message_key(message: str) -> str:
+    """An assertion's condition is often reworded while its explanation stays."""
+    if unloaded := _UNLOADED_OP.match(message):
+        return f"unloaded {unloaded[1] or unloaded[2]}"
+    explanation = _EXPLANATION.search(message) if "&&" in message else None
+    return stable_message(_with_sorted_sets(explanation[1] if explanation else message.rstrip(".")))
+
+
+def same_message(reported: str, observed: str, exact_numbers: bool = False) -> bool:
+    """A pasted message may be cut short, and LLVM may have added advice to its end."""
+    keys = (
+        "".join(_with_sorted_sets(each.rstrip(".")).split()) if exact_numbers else message_key(each)
+        for each in (reported, observed)
+    )
+    shorter, longer = sorted((key.rstrip(".…") for key in keys), key=len)
+    is_telling = len(shorter) >= (20 if shorter.endswith("'") else 40)  # a quoted name makes it so
+    return shorter == longer or (is_telling and longer.startswith(shorter))
+
+
+def quotes(quoted: str, message: str) -> bool:
+    """Whether someone copied this from the message, or from the source that prints it."""
+    part, whole = (stable_message(each.replace('"', "")) for each in (quoted, message))
+    return part == whole or (len(part) > 11 and part in whole) or ("&&" in quoted and same_message(quoted, message))
+
+
+def resembles(reported: str, observed: str) -> bool:
+    """Whether most words of the shorter message are in the other."""
+    first, second = (set(re.findall(r"[a-z][\w.]*", each.lower())) for each in (reported, observed))
+    return len(first & second) > 0.75 * min(len(first), len(second))
