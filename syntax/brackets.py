@@ -9,6 +9,15 @@ TOKEN = re.compile(rf"@?{STRING}|->|<=|%[\w$.#-]++(?<!-)|[%^@#!]?[\w$.]++|\S")
 OPENERS = {")": "(", "]": "[", "}": "{", ">": "<"}
 
 
+def without_comments(text: str) -> str:
+    return STRING_OR_COMMENT.sub(lambda found: "" if found[0][0] == "/" else found[0], text) if "//" in text else text
+
+
+def count_tokens(text: str) -> int:
+    """The size of an input: its strings, names with their sigils, arrows and other characters, outside comments."""
+    return len(TOKEN.findall(without_comments(text)))
+
+
 def outer_tokens(text: str) -> Iterator[re.Match[str]]:
     """The tokens outside all brackets, and the outermost brackets themselves."""
     stack: list[str] = []

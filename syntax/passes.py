@@ -1,7 +1,9 @@
 """Reads and rewrites the passes of a command, given as flags or as a textual pipeline."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -21,6 +23,11 @@ class Pass(Struct, frozen=True):
 
     def as_element(self) -> str:
         return f"{self.name}{{{self.options}}}" if self.options else self.name
+
+
+class PlacedPass(NamedTuple):
+    anchors: tuple[str, ...]  # the ops that it is nested in, from the outside in
+    found: Pass
 
 
 # Gets a pass and the number of anchors around it, and gives what replaces it.
@@ -51,9 +58,53 @@ def passes_of(case: Case) -> list[Pass]:
     for stage in case.command.stages:
         if stage.work is Work.RUNS_PASSES:
             with_passes(stage, note)
-            if stage.has_flag("run-reproducer") and (embedded := re.search(r'pipeline: *"(.*)"', case.input)):
-                _with_elements(embedded[1], note)
+            if stage.has_flag("run-reproducer") and (embedded := embedded_pipeline(case.input)):
+                _with_elements(embedded, note)
     return passes
+
+
+def embedded_pipeline(text: str) -> str | None:
+    found = re.search(r'pipeline: *"(.*)"', text)
+    return found[1] if found else None
+
+
+def read_pipeline(text: str) -> list[PlacedPass]:
+    passes: list[PlacedPass] = []
+    anchors: list[str] = []
+    position = 0
+    while token := _PIPELINE_TOKEN.match(text, position):
+        word, position = token[0], token.end()
+        if word.endswith("("):
+            anchors.append(word[:-1].strip())
+        elif word == ")":
+            del anchors[-1:]
+        elif word[0].isalnum():
+            end = _group_end(text, position, "{}")
+            passes.append(PlacedPass(tuple(anchors), Pass(word.strip(), text[position + 1 : end - 1].strip())))
+            position = end
+    return passes
+
+
+def write_pipeline(passes: Sequence[PlacedPass], depth: int = 0) -> str:
+    elements = []
+    for anchor, group in groupby(passes, lambda each: each.anchors[depth : depth + 1]):
+        if anchor:
+            elements.append(f"{anchor[0]}({write_pipeline(list(group), depth + 1)})")
+        else:
+            elements += [each.found.as_element() for each in group]
+    return ",".join(elements)
+
+
+def split_options(text: str) -> list[str]:
+    """At the spaces outside braces, parentheses and quotes."""
+    options, depth = [""], 0
+    for piece in re.findall(r"""'[^']*'|"[^"]*"|.""", text, re.DOTALL):
+        depth += (piece in "{(") - (piece in "})")
+        if piece.isspace() and depth <= 0:
+            options.append("")
+        else:
+            options[-1] += piece
+    return [option for option in options if option]
 
 
 def as_pipeline(stage: Stage) -> Stage:

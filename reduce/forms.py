@@ -1,0 +1,45 @@
+"""The ways to see a case, each with its steps, from the coarsest to the finest."""
+
+from mlirbugs.reduce.changes import changed
+from mlirbugs.reduce.driver import Form
+from mlirbugs.reduce.steps import (
+    arguments,
+    attributes,
+    blocks,
+    deletion,
+    lines,
+    maps,
+    nesting,
+    operands,
+    passes,
+    ranks,
+    slices,
+    tokens,
+    types,
+)
+
+PIPELINE = Form(passes.with_choices, [passes.few_passes], [passes.fewer_passes])
+STRUCTURE = Form(
+    changed,
+    [slices.around_each_op, slices.parts],
+    [
+        deletion.many_ops,
+        deletion.single_ops,
+        nesting.hoisting,
+        nesting.emptying,
+        blocks.branches,
+        operands.bypasses,
+        operands.shared_values,
+        operands.fewer_operands,
+        arguments.block_arguments,
+        arguments.results,
+        attributes.attributes,
+        maps.simpler_maps,
+        ranks.lower_ranks,
+        types.simpler_types,
+        types.smaller_numbers,
+    ],
+)
+_CUTS = [lines.fewer_lines, lines.aliases, tokens.brackets, tokens.list_items, tokens.runs]
+TEXT = Form(tokens.with_cuts, [lines.single_lines], _CUTS)
+PRINTED_TEXT = Form(tokens.with_cuts, [], _CUTS)  # of a program whose structure is as small as it gets

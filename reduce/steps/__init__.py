@@ -1,0 +1,1 @@
+"""One file for each kind of step. A step only proposes; `forms.py` lists them."""

@@ -1,0 +1,61 @@
+"""Removes passes and their options."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from mlirbugs.reduce.batches import PIPELINE_FLAG
+from mlirbugs.syntax.command import Case, Command, Stage
+from mlirbugs.syntax.passes import Pass, PlacedPass, split_options, write_pipeline
+
+
+class Choice(NamedTuple):
+    target: object
+    gone: Mapping[int, str | None]  # by a pass's position: None for all of it, "" for all its options, or one option
+
+
+class Pipeline:
+    def __init__(self, others: Stage, passes: Sequence[PlacedPass], text: str, as_flags: bool) -> None:
+        """`others` has the flags that are no passes."""
+        self.others, self.passes, self.text, self.as_flags = others, tuple(passes), text, as_flags
+
+    @cached_property
+    def case(self) -> Case:
+        words = [each.found.as_flag() for each in self.passes]
+        words = words if self.as_flags or not words else [PIPELINE_FLAG + write_pipeline(self.passes)]
+        return Case(Command.of((self.others.tool, *self.others.args, *words)), self.text)
+
+    @cached_property
+    def size(self) -> int:
+        """One pass more outweighs any options."""
+        return sum(1000 + len(split_options(each.found.options)) for each in self.passes)
+
+
+def with_choices(pipeline: Pipeline, choices: Sequence[Choice]) -> Pipeline:
+    passes = []
+    for position, (anchors, found) in enumerate(pipeline.passes):
+        gone = {choice.gone[position] for choice in choices if position in choice.gone}
+        if None not in gone:
+            options = [each for each in split_options(found.options) if not gone & {each, ""}]
+            passes.append(PlacedPass(anchors, Pass(found.name, " ".join(options))))
+    return Pipeline(pipeline.others, passes, pipeline.text, pipeline.as_flags)
+
+
+def few_passes(pipeline: Pipeline) -> Iterator[Choice]:
+    """None, one, or the first few. In the shortest start of a pipeline that fails, the last pass is the guilty one."""
+    positions = range(len(pipeline.passes))
+    yield Choice("few", dict.fromkeys(positions))
+    for at in positions:
+        others: dict[int, str | None] = dict.fromkeys(each for each in positions if each != at)
+        yield Choice("few", others | {at: ""})
+        yield Choice("few", others)
+        yield Choice("few", dict.fromkeys(positions[at + 1 :]))
+
+
+def fewer_passes(pipeline: Pipeline) -> Iterator[Choice]:
+    for at, each in enumerate(pipeline.passes):
+        if at < len(pipeline.passes) - 1:
+            yield Choice(at, {at: None})
+        if options := split_options(each.found.options):
+            yield Choice(at, {at: ""})
+            yield from (Choice((at, option), {at: option}) for option in options)
