@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 
 class Secret(NamedTuple):
-    hint: str  # it is searched for only in text that holds this, which keeps a build fast
-    pattern: str  # what goes
+    pattern: str  # what goes; it starts with a plain character, and looks back for the rest of a prefix
     example: str
 
 
@@ -17,28 +16,28 @@ _KEY = (
     rf"|.{{0,300}}?{_BASE64}{{40,}}+(?:.{{1,16}}?{_BASE64}{{16,}}+)*+(?:\W{{1,16}}{_BASE64}*+=+|=*))"
 )
 SECRETS = (
-    Secret("gh", r"_(?<=gh[pousr]_)[A-Za-z0-9]{20,}", "ghp_" + "a1B2" * 9),
-    Secret("github_pat_", r"_(?<=github_pat_)\w{20,}", "github_pat_" + "a1B2_" * 16),
-    Secret("hf_", r"_(?<=hf_)[A-Za-z0-9]{30,}", "hf_" + "a1B2" * 9),
-    Secret("glpat-", r"-(?<=glpat-)[\w-]{20,}", "glpat-" + "a1B2" * 5),
-    Secret("pypi-", r"-(?<=pypi-)AgE[\w-]{50,}", "pypi-AgE" + "a1B2" * 20),
-    Secret("xox", r"-(?<=xox[abeoprs]-)\d[\w-]{20,}", "xoxb-1-" + "a1B2" * 9),
-    Secret("sk-", r"-(?<=\bsk-)(?:(?:proj|ant|svcacct)-[\w-]{32,}|[A-Za-z0-9]{32,})", "sk-proj-" + "a1B2" * 12),
-    Secret("AIza", r"AIza[\w-]{35}", "AIza" + "a1B2c" * 7),
-    Secret("IA", r"A[KS]IA[0-9A-Z]{16}(?![0-9A-Za-z])", "ASIA" + "A1B2" * 4),  # AWS, lasting and temporary
-    Secret("eyJ", r"eyJ(?<![\w-]eyJ)[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]*", "eyJa1B2a1B2.eyJa1B2a1B2.a1B2"),  # a JWT
-    Secret("Bearer ", r"(?<=Bearer )[\w.~+/-]{20,}=*", "Authorization: Bearer " + "a1B2" * 6),
+    Secret(r"_(?<=gh[pousr]_)[A-Za-z0-9]{20,}", "ghp_" + "a1B2" * 9),
+    Secret(r"_(?<=github_pat_)\w{20,}", "github_pat_" + "a1B2_" * 16),
+    Secret(r"_(?<=hf_)[A-Za-z0-9]{30,}", "hf_" + "a1B2" * 9),
+    Secret(r"_(?:secret_access_key|session_token) ?[=:] ?[\w+/=]{30,}", "aws_secret_access_key = " + "a1B2" * 10),
+    Secret(r"-(?<=glpat-)[\w-]{20,}", "glpat-" + "a1B2" * 5),
+    Secret(r"-(?<=pypi-)AgE[\w-]{50,}", "pypi-AgE" + "a1B2" * 20),
+    Secret(r"-(?<=xox[abeoprs]-)\d[\w-]{20,}", "xoxb-1-" + "a1B2" * 9),
+    Secret(r"-(?<=\bsk-)(?:(?:proj|ant|svcacct)-[\w-]{32,}|[A-Za-z0-9]{32,})", "sk-proj-" + "a1B2" * 12),
+    Secret(r"AIza[\w-]{35}", "AIza" + "a1B2c" * 7),
+    Secret(r"A[KS]IA[0-9A-Z]{16}(?![0-9A-Za-z])", "ASIA" + "A1B2" * 4),  # AWS, lasting and temporary
+    Secret(r"J(?<=\beyJ)[\w-]{8,2000}+\.eyJ[\w-]{8,}+\.[\w-]*", "eyJa1B2a1B2.eyJa1B2a1B2.a1B2"),  # a JWT
+    Secret(r"Bearer [\w.~+/-]{20,}=*", "Authorization: Bearer " + "a1B2" * 6),
     Secret(
-        "aws_se",
-        r"(?:(?<=_access_key)|(?<=_session_token)) ?[=:] ?[\w+/=]{30,}",
-        "aws_secret_access_key = " + "a1B2" * 10,
-    ),
-    *(
-        Secret(f"{name}=", rf"(?<={name}=)['\"]?[\w+/-]{{12,}}=*['\"]?", f"MY_{name}=" + "a1B2" * 4)
-        for name in ("TOKEN", "SECRET", "PASSWORD", "_KEY")
+        r"""=(?:(?<=TOKEN=)|(?<=SECRET=)|(?<=PASSWORD=)|(?<=_KEY=))(['"]?)[\w+/-]{12,}=*\1""",
+        "MY_TOKEN='" + "a1B2" * 4 + "'",
     ),
 )
-_SECRETS = [(each.hint, re.compile(each.pattern)) for each in SECRETS]
+# A search is fast while it looks for one character, so there is one for each that a secret starts with.
+_SEARCHES = {
+    start: re.compile(f"{start}(?:{'|'.join(each.pattern[1:] for each in SECRETS if each.pattern[0] == start)})")
+    for start in dict.fromkeys(each.pattern[0] for each in SECRETS)
+}
 _PRIVATE_KEY = re.compile(rf"(BEGIN [A-Z ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----){_KEY}", re.S)
 
 # The bot's copy has a comment after each `@`.
@@ -63,16 +62,15 @@ _HOME = re.compile(r"(/home\d?/|/Users/|\\(?:5C)?Users(?:\\5C|\\{1,2}))(?:\w+(?:
 
 
 def redact(text: str) -> str:
-    if "PRIVATE KEY" in text:
-        text = _PRIVATE_KEY.sub(r"\1[secret]", text)
+    text = _PRIVATE_KEY.sub(r"\1[secret]", text)
     if "://" in text:
         text = _URL.sub(
             lambda url: "://[tracking link]" if _TRACKING.match(url[0]) else _URL_SECRET.sub("", url[0]), text
         )
     if "@" in text:
         text = _without_addresses(text)
-    for hint, secret in _SECRETS:
-        if hint in text:
+    for start, secret in _SEARCHES.items():
+        if start in text:
             text = secret.sub("[secret]", text)
     return text
 

@@ -109,7 +109,7 @@ def test_no_tracking_image_or_path_of_this_machine_is_in_any_file(validated_exam
         assert not load(data).validations["stderr"].str.contains(r" /\S+:\d+: .*Assertion").any()
 
 
-@pytest.mark.parametrize("secret", SECRETS, ids=lambda secret: secret.hint)
+@pytest.mark.parametrize("secret", SECRETS, ids=lambda secret: secret.example[:10])
 def test_each_kind_of_secret_goes(secret):
     cleaned = redact(f"Use {secret.example} here.")
     assert "a1b2" not in cleaned.lower()
