@@ -12,8 +12,8 @@ class Secret(NamedTuple):
 _BASE64 = "[A-Za-z0-9+/]"
 # Between a key's lines stand headers, `> `, `\n` or quotes. One that was cut off has no END.
 _KEY = (
-    r"(?:(?:(?!-----).){1,20000}+(?=-----END)"
-    rf"|.{{0,300}}?{_BASE64}{{40,}}+(?:.{{1,16}}?{_BASE64}{{16,}}+)*+(?:\W{{1,16}}{_BASE64}*+=+|=*))"
+    r"(?:(?>(?:(?!-----).){1,20000})(?=-----END)"
+    rf"|.{{0,300}}?{_BASE64}{{40,}}+(?>(?:.{{1,16}}?{_BASE64}{{16,}}+)*)(?:\W{{1,16}}{_BASE64}*+=+|=*))"
 )
 SECRETS = (
     Secret(r"_(?<=gh[pousr]_)[A-Za-z0-9]{20,}", "ghp_" + "a1B2" * 9),

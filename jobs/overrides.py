@@ -43,7 +43,8 @@ def read_overrides(store: Store) -> dict[Key, Override]:
     overrides: dict[Key, Override] = {}
     section = ""
     try:
-        for name, values in msgspec.toml.decode(path.read_text(encoding="utf-8-sig")).items():
+        # Text that is copied from the llvm-bugs archive has no-break spaces.
+        for name, values in msgspec.toml.decode(path.read_text(encoding="utf-8-sig").replace("\xa0", " ")).items():
             section = f", [{name}]"
             override = msgspec.convert(values, Override)
             keys = matching_keys(store, name)
@@ -51,7 +52,8 @@ def read_overrides(store: Store) -> dict[Key, Override]:
                 log.warning("%s names issue %s, which the store doesn't have", path, name)
             overrides |= {key: _joined(overrides.get(key, Override()), override) for key in keys}
     except (msgspec.DecodeError, UnicodeDecodeError, OSError, MlirbugsError) as error:
-        raise MlirbugsError(f"{path}{section}: {error}") from error
+        kinds = f"; it is one of {', '.join(FailureKind)}" if "$.failure_kind" in str(error) else ""
+        raise MlirbugsError(f"{path}{section}: {error}{kinds}") from error
     return overrides
 
 

@@ -22,7 +22,9 @@ def test_its_own_steps_run_prune_and_publish(examples, tmp_path):
     scripts = {step.get("id"): step.get("run") for step in workflow["jobs"]["dataset"]["steps"]}
     examples.rename(tmp_path / workflow["env"]["MLIRBUGS_DATA"])
     (tmp_path / "overrides.toml").write_text("[3]\nexclude = true\n")
-    stand_ins = {"SOURCE": str(EXAMPLES), "LLVM": "21.1.8", "KEEP_BUILDS": "1", "TARGET": "published"}
+    (tmp_path / "examples").symlink_to(EXAMPLES)
+    workflow["env"]["RUN_OPTIONS"] += " --issue 4"
+    stand_ins = {"SOURCE": "examples", "LLVM": "21.1.8", "KEEP_BUILDS": "1", "TARGET": "published"}
     path = f"{Path(MLIRBUGS).parent}{os.pathsep}{os.environ['PATH']}"
     environment = (
         os.environ | workflow["env"] | stand_ins | {"PATH": path, "PUBLISH_OPTIONS": "--pseudonymize --public"}

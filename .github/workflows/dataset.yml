@@ -1,4 +1,4 @@
-# Scrapes what is new, validates on LLVM's nightly build, and publishes. See docs/batch-job.md.
+# Scrapes what is new, validates and reduces on LLVM's nightly build, and publishes. See docs/batch-job.md.
 name: dataset
 
 on:
@@ -15,8 +15,9 @@ concurrency:
 
 env:
   MLIRBUGS_DATA: mlirbugs-data
-  SOURCE: github
+  SOURCE: github fixes
   LLVM: nightly
+  RUN_OPTIONS: --reduce
   KEEP_BUILDS: 7
   PUBLISH_OPTIONS: ${{ vars.PUBLISH_OPTIONS }}
 
@@ -47,14 +48,15 @@ jobs:
           key: store-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: store-
 
-      - name: Scrape, validate and prune
+      - name: Scrape, validate, reduce and prune
         id: job
         timeout-minutes: 300 # leaves time to save the store, from which the next run resumes
         env:
           GITHUB_TOKEN: ${{ github.token }}
         run: |
           if [ -f overrides.toml ]; then install -D overrides.toml "$MLIRBUGS_DATA/overrides.toml"; fi
-          mlirbugs run "$SOURCE" --llvm "$LLVM"
+          read -ra arguments <<< "$SOURCE $RUN_OPTIONS"
+          mlirbugs run "${arguments[@]}" --llvm "$LLVM"
           mlirbugs prune --keep "$KEEP_BUILDS"
 
       - name: Save the store

@@ -66,6 +66,16 @@ def test_promoting_a_reproducer_leaves_no_copy(data):
     assert [each.args for each in overridden(data, "[1]\ncommand = 'mlir-opt --inline'").reproducers] == [("--inline",)]
 
 
+def test_no_break_spaces_are_spaces(data):
+    text = f"[1]\ncommand = 'mlir-opt --sccp'\ninput = '''\n{CRASHING}'''"
+    assert overridden(data, text.replace(" ", "\xa0")) == overridden(data, text)
+
+
+def test_a_wrong_kind_is_answered_with_the_right_ones(data):
+    with pytest.raises(MlirbugsError, match="one of assertion, unreachable"):
+        overridden(data, "[1]\nfailure_kind = 'Crash'")
+
+
 def test_an_input_keeps_the_command(data):
     primary = overridden(data, f"[1]\ninput = '''\n{CRASHING}'''").reproducers[0]
     assert (primary.args, primary.input) == (("--cse",), CRASHING)
