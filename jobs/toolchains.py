@@ -22,7 +22,7 @@ class Listed(Struct, frozen=True):
 
 
 def _listed(name: str | None, installation: Installation) -> Listed:
-    return Listed(name, installation.tools["mlir-opt"], installation.toolchain)
+    return Listed(name, installation.program, installation.toolchain)
 
 
 def install_toolchain(
@@ -31,7 +31,7 @@ def install_toolchain(
     repo = checked("llvm_repo", llvm_repo, str) if llvm_repo else None
     options = BuildOptions(repo, tuple(listed("cmake_options", cmake_options)))
     installation = resolve(checked("spec", spec, str), options)
-    parts = Path(installation.tools["mlir-opt"]).parts
+    parts = Path(installation.program).parts
     return _listed(next((name for name in shelf.shelved_names() if name in parts), None), installation)
 
 

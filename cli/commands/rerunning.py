@@ -26,8 +26,8 @@ def bisect(parser: ArgumentParser) -> Action:
         return jobs.bisect(given.issue, given.llvm, given.good, given.bad, given.data, options)
 
     add_issue(parser)
-    parser.add_argument("--good", metavar="SPEC", help="a commit or release without the failure")
-    parser.add_argument("--bad", metavar="SPEC", help="a commit or release with it")
+    parser.add_argument("--good", metavar="SPEC", help="a commit, date or release without the failure")
+    parser.add_argument("--bad", metavar="SPEC", help="a commit, date or release with it")
     parser.add_argument("--llvm", action="extend", nargs="+", default=[], metavar="SPEC", help="builds, oldest first")
     add_running(parser)
     return Action(call, _bisection_lines)
@@ -51,11 +51,14 @@ def _bisection_lines(result: Bisection) -> list[str]:
     if not result.change:
         return [
             *lines,
-            "No change: these builds do not include both one with the reported failure and one surely without.",
+            "No change: these builds do not include both one with the reported failure "
+            "and one of another age that is surely without.",
         ]
-    lines.append(
-        f"The failure was {result.change} in {result.first_after}; the last build before it is {result.last_before}."
-    )
-    return lines + (
-        [f"It may also be any of these, which were skipped: {', '.join(result.skipped)}"] if result.skipped else []
-    )
+    for name, change in (("introduced", result.introduced), ("fixed", result.fixed)):
+        if change:
+            lines.append(
+                f"The failure was {name} in {change.first_after}; the last build before it is {change.last_before}."
+            )
+        if change and change.skipped:
+            lines.append(f"It may also be any of these, which were skipped: {', '.join(change.skipped)}")
+    return lines

@@ -1,63 +1,72 @@
-"""Prebuilt toolchains: an archive's path or URL, and LLVM's nightly builds."""
+"""A toolchain from an archive, by its path or URL."""
 
 import hashlib
 import logging
 import os
-import platform
-import re
+import shutil
 import subprocess
 import zipfile
 import zlib
 from pathlib import Path
+from urllib.parse import unquote
 
 from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.fingerprint import digest
 from mlirbugs.core.folders import cache_folder
-from mlirbugs.core.http import Client, origin
-from mlirbugs.validate.toolchains.installation import Installation
+from mlirbugs.core.http import Client, UnavailableError
+from mlirbugs.validate.toolchains.installation import Installation, files_in_use
 from mlirbugs.validate.toolchains.shelf import Receipt, install_once
 
 log = logging.getLogger(__name__)
 
-NIGHTLY_RELEASE = "https://api.github.com/repos/llvm/eudsl/releases/tags/llvm"
+# What mlir-tblgen and mlir-pdll include, and the commit.
+_DATA_FILES = (".td", ".pdll", "VCSRevision.h")
+
+
+class GoneError(MlirbugsError):
+    """The host answers, but not with this archive."""
 
 
 def from_file(archive: Path) -> Installation:
-    with archive.open("rb") as file:
-        name = f"archive-{hashlib.file_digest(file, 'sha256').hexdigest()[:12]}"
-    return install_once(name, lambda prefix: _unpack(archive, prefix, Receipt("archive")))
+    return install_once(f"archive-{_sha256(archive)[:12]}", lambda prefix: _unpack(archive, prefix, Receipt("archive")))
 
 
-def from_url(url: str, name: str | None = None, receipt: Receipt | None = None) -> Installation:
+def from_url(
+    url: str, name: str | None = None, receipt: Receipt | None = None, sha256: str | None = None
+) -> Installation:
     name = name or f"archive-{digest(url)[:12]}"
 
     def install(prefix: Path) -> Receipt:
-        archive = cache_folder("builds", name) / (url.partition("?")[0].rpartition("/")[2] or "archive")
-        log.info("downloading %s", archive.name)
-        Client().download(url, archive)
-        return _unpack(archive, prefix, receipt or Receipt("archive"))
+        archive = cache_folder("builds", name) / (unquote(url.partition("?")[0]).rpartition("/")[2] or "archive")
+        try:
+            _download(url, archive)
+            if sha256 and _sha256(archive) != sha256.lower():
+                raise MlirbugsError(f"{archive.name} does not have its published SHA-256, and is not used")
+            return _unpack(archive, prefix, receipt or Receipt("archive"))
+        finally:
+            if not Path(f"{archive}.part").exists():  # which the next call continues
+                shutil.rmtree(archive.parent)
 
     return install_once(name, install)
 
 
-def nightly() -> Installation:
-    url = os.environ.get("MLIRBUGS_NIGHTLY_URL") or NIGHTLY_RELEASE
-    # Hosted runners share their addresses, and so the anonymous quota.
-    token = os.environ.get("GITHUB_TOKEN") if url == NIGHTLY_RELEASE else None
-    release = Client(lambda each: origin(each) == origin(url), token).get(url).checked().json()
-    pattern = re.compile(rf"mlir_manylinux_{platform.machine()}_(\d{{4}})(\d\d)(\d\d)\d*\+([0-9a-f]{{7,40}})\.tar\.gz")
-    builds = [
-        (found.groups(), asset) for asset in release.get("assets", ()) if (found := pattern.fullmatch(asset["name"]))
-    ]
-    if not builds:
-        raise MlirbugsError(f"llvm/eudsl has no nightly build for Linux on {platform.machine()}; use `--llvm main`")
-    (*day, commit), asset = max(builds, key=lambda build: (build[0][:3], build[1].get("created_at", "")))
-    receipt = Receipt("nightly", commit, f"{'-'.join(day)}T00:00:00Z")
-    return from_url(asset["browser_download_url"], f"nightly-{''.join(day)}-{commit[:12]}", receipt)
+def _download(url: str, archive: Path) -> None:
+    log.info("downloading %s", archive.name)
+    try:
+        Client().download(url, archive)
+    except UnavailableError:
+        raise
+    except MlirbugsError as error:
+        raise GoneError(str(error)) from error
+
+
+def _sha256(archive: Path) -> str:
+    with archive.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _unpack(archive: Path, prefix: Path, receipt: Receipt) -> Receipt:
-    """Leaves out static libraries, which are most of an archive."""
+    """Static libraries, which are most of an archive, are not even written."""
     try:
         if archive.suffix in (".zip", ".whl"):
             with zipfile.ZipFile(archive) as zipped:
@@ -67,8 +76,24 @@ def _unpack(archive: Path, prefix: Path, receipt: Receipt) -> Receipt:
         else:
             # tarfile keeps members inside the folder only from Python 3.11.4, which Debian 12 lacks.
             command = ["tar", "--no-same-owner", "--exclude=*.a", "-C", str(prefix), "-xf", str(archive.absolute())]
+            if archive.suffix in (".zst", ".tzst"):
+                command.append("--use-compress-program=zstd --long=31")  # LLVM's have a window of 1 GB
             subprocess.run(command, capture_output=True, errors="replace", check=True)
     except (subprocess.CalledProcessError, zipfile.BadZipFile, zlib.error, EOFError) as error:
         cause = str(getattr(error, "stderr", error)).strip().partition("\n")[0]
         raise MlirbugsError(f"cannot unpack {archive.name}: {cause}") from error
+    _thin_out(prefix)
     return receipt
+
+
+def _thin_out(prefix: Path) -> None:
+    """Keeps what a run can use."""
+    # A link that leads outside would make one of the user's files a part of the toolchain.
+    for link in [path for path in prefix.rglob("*") if path.is_symlink()]:
+        if not Path(os.path.realpath(link)).is_relative_to(prefix):
+            link.unlink()
+    used = set(map(os.path.realpath, files_in_use(prefix)))
+    for folder, _, names in os.walk(prefix, topdown=False):
+        for name in names:
+            if not name.endswith(_DATA_FILES) and os.path.realpath(Path(folder, name)) not in used:
+                os.unlink(Path(folder, name))

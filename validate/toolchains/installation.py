@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import copy_context
 from pathlib import Path
 
 import msgspec
@@ -17,23 +18,34 @@ from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.fingerprint import code_version, digest
 from mlirbugs.core.folders import cache_folder
 from mlirbugs.core.results import Toolchain
-from mlirbugs.syntax.tools import RUNNERS, tool_of
+from mlirbugs.syntax.tools import MLIR_OPT, RUNNERS, Work, tool_of
+from mlirbugs.validate.toolchains.bubblewrap import is_system
+from mlirbugs.validate.toolchains.confinement import confinement, may_load
 
 _ID_ORDER = ("mlir-opt", "mlir-translate", "mlir-tblgen", "mlir-pdll", "llc", "opt", *RUNNERS, "lli")
 _RUNNER_LIBRARY = re.compile(
     r"lib(mlir_(?:c_runner_utils|runner_utils|async_runtime|float16_utils|apfloat_wrappers))\.so[.\w]*"
 )
 _LAYOUTS = ("bin", ".", "build/bin", "*/bin", "lib/python*/site-packages/mlir/bin", "*/*/bin")
+# IREE's wheel comes first, since the `bin` of its environment holds Python scripts of the same names.
+_DOWNSTREAM_LAYOUTS = ("*/*/_mlir_libs", "lib/python*/site-packages/*/*/_mlir_libs", "tools", *_LAYOUTS)
+# What IREE's compiler looks for beside its library: its linker, and bitcode for GPUs.
+_COMPANIONS = ("iree-lld", "iree_platform_libs/*/*.bc")
 _SANITIZERS = {"address": "ASAN", "undefined": "UBSAN", "memory": "MSAN", "thread": "TSAN"}
 
 
 class Installation(Struct, frozen=True):
     toolchain: Toolchain
+    program: str  # mlir-opt, or a downstream project's counterpart
     tools: dict[str, str]
     runner_libraries: dict[str, str]
-    linked: dict[str, str]  # by the name that the loader asks for
+    linked: dict[str, str]  # by the name that the loader, or a tool, asks for
     symbolizer: str | None
     include: str | None
+
+    @property
+    def files(self) -> list[str]:
+        return [*self.tools.values(), *self.runner_libraries.values(), *self.linked.values()]
 
 
 class _Probed(Struct):
@@ -42,46 +54,54 @@ class _Probed(Struct):
 
 
 def find_mlir_opt(path: Path) -> Path:
+    return _find_program(path)[1]
+
+
+def _find_program(path: Path) -> tuple[str, Path]:
+    """The tool that speaks for a build, and its file. One that is given by itself serves as mlir-opt."""
     if path.is_file():
         if "opt" not in path.name:
             raise MlirbugsError(f"{path} is not mlir-opt; give that, or the folder that holds it")
-        return path.resolve()
+        return MLIR_OPT, path.resolve()
     for layout in _LAYOUTS:
         for found in sorted(path.glob(f"{layout}/mlir-opt")):
-            return found.resolve()
-    raise MlirbugsError(f"{path} holds no mlir-opt; give a build folder, an install, or mlir-opt itself")
+            return MLIR_OPT, found.resolve()
+    for layout in _DOWNSTREAM_LAYOUTS:
+        for found in sorted(path.glob(f"{layout}/*-opt")):
+            if (tool := tool_of(found.name)).may_run and tool.work is Work.RUNS_PASSES and found.is_file():
+                return found.name, found.resolve()
+    raise MlirbugsError(
+        f"{path} holds no mlir-opt, nor a project's own, such as iree-opt; "
+        "give a build folder, an install, or mlir-opt itself"
+    )
 
 
 def inspect(path: Path, origin: str, commit: str | None = None, committed_at: str | None = None) -> Installation:
     """Probing and hashing take a moment, so the result is kept until one of the files changes."""
-    mlir_opt = find_mlir_opt(path)
-    memo = cache_folder("probes") / digest(os.fsencode(mlir_opt), code_version("validate/toolchains"))
+    name, mlir_opt = _find_program(path)
+    memo = cache_folder("probes") / digest(name, os.fsencode(mlir_opt), code_version("validate/toolchains"))
     installation = None
     with suppress(OSError, msgspec.DecodeError):
         probed = msgspec.msgpack.decode(memo.read_bytes(), type=_Probed)
-        if probed.stamps == _stamps(mlir_opt, probed.installation):
+        if probed.stamps == _stamps(probed.installation):
             installation = probed.installation
     if installation is None:
-        installation = _probe(mlir_opt)
-        memo.write_bytes(msgspec.msgpack.encode(_Probed(_stamps(mlir_opt, installation), installation)))
+        installation = _probe(name, mlir_opt)
+        memo.write_bytes(msgspec.msgpack.encode(_Probed(_stamps(installation), installation)))
     found = installation.toolchain
-    symbolizer = installation.symbolizer or shutil.which("llvm-symbolizer")
-    # Runs whose frames have no names must not stand in for those made once a symbolizer is there.
-    identity = found.toolchain_id if symbolizer else digest(found.toolchain_id, "unnamed")[:12]
-    found = replace(
-        found, toolchain_id=identity, origin=origin, commit=commit or found.commit, committed_at=committed_at
-    )
-    return replace(installation, toolchain=found, symbolizer=symbolizer)
+    found = replace(found, origin=origin, commit=commit or found.commit, committed_at=committed_at)
+    return replace(installation, toolchain=found)
 
 
-def _stamps(mlir_opt: Path, installation: Installation) -> dict[str, tuple[int, int, int]]:
+def files_in_use(path: Path) -> list[str]:
+    """The tools of the build in this folder, and all that they load."""
+    found = _probe(*_find_program(path))
+    return found.files + ([found.symbolizer, *_linked_by(found.symbolizer).values()] if found.symbolizer else [])
+
+
+def _stamps(installation: Installation) -> dict[str, tuple[int, int, int]]:
     # The folder's own time changes when a tool is added.
-    files = [
-        str(mlir_opt.parent),
-        *installation.tools.values(),
-        *installation.runner_libraries.values(),
-        *installation.linked.values(),
-    ]
+    files = [os.path.dirname(installation.program), *installation.files]
     return {file: ((stat := os.stat(file)).st_size, stat.st_mtime_ns, stat.st_ino) for file in files}
 
 
@@ -94,29 +114,36 @@ def _version_in(banner: str, mlir_opt: Path) -> str:
     if not version:
         said = banner.strip().partition("\n")[0][:200]
         raise MlirbugsError(f"{mlir_opt} does not work as mlir-opt: `--version` says {said!r}")
-    return version[1]
+    # Some builders of main clear the suffix. Since 18, no release has the minor version 0.
+    return f"{version[1]}git" if version[1].endswith(".0.0") and int(version[1].partition(".")[0]) >= 18 else version[1]
 
 
-def _output(program: Path | str, *arguments: str, environment: dict[str, str] | None = None) -> str:
+def _output(
+    program: Path | str, *arguments: str, environment: dict[str, str] | None = None, loading: str | None = None
+) -> str:
+    """`loading` is the file whose code may run, if that is not the program."""
+    sandbox = confinement(Path(loading or program), environment)
     try:
         return subprocess.run(
-            [program, *arguments],
+            [*sandbox, program, *arguments],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             errors="replace",
             timeout=120,
-            env=os.environ | (environment or {}),
+            env={} if sandbox else os.environ | (environment or {}),
         ).stdout
     except (OSError, subprocess.TimeoutExpired) as error:
         raise MlirbugsError(f"cannot run {program}: {getattr(error, 'strerror', error)}") from error
 
 
 def _linked_by(*programs: str) -> dict[str, str]:
-    return dict(re.findall(r"^\s+(\S+) => (/.*?) \(0x", _output("ldd", *programs), re.M))
+    """Takes programs of one build."""
+    found = re.findall(r"^\s+(\S+) => (/.*?) \(0x", _output("ldd", *programs, loading=programs[0]), re.M)
+    return {name: path for name, path in found if may_load(Path(programs[0]), path)}
 
 
-def _probe(mlir_opt: Path) -> Installation:
+def _probe(tool: str, mlir_opt: Path) -> Installation:
     asking_sanitizers = {f"{prefix}_OPTIONS": "help=1" for prefix in _SANITIZERS.values()}
     banner = _output(mlir_opt, "--version", environment=asking_sanitizers)
     version = _version_in(banner, mlir_opt)
@@ -129,21 +156,29 @@ def _probe(mlir_opt: Path) -> Installation:
         path.name for folder in folders if folder.is_dir() for path in folder.iterdir() if tool_of(path.name).may_run
     }
     found = {name: shutil.which(name, path=search_path) for name in sorted(names, key=_upstream_order)}
-    tools = {name: path for name, path in found.items() if path} | {"mlir-opt": str(mlir_opt)}
+    tools = {name: path for name, path in found.items() if path} | {tool: str(mlir_opt)}
     libraries = {
         name[1]: str(path)
         for path in sorted(roots[0].glob("lib/libmlir_*"))
         if (name := _RUNNER_LIBRARY.fullmatch(path.name)) and path.exists()
     }
     linked = _linked_by(*tools.values(), *libraries.values())
+    if tool != MLIR_OPT:
+        companions = [path for pattern in _COMPANIONS for path in mlir_opt.parent.glob(pattern)]
+        linked |= {str(path.relative_to(mlir_opt.parent)): str(path) for path in companions}
     own_files = [
         *tools.values(),
         *libraries.values(),
-        *(path for name, path in sorted(linked.items()) if re.match("lib(LLVM|MLIR)", name)),
+        # A downstream tool may be a stub around one library, of any name.
+        *(
+            path
+            for name, path in sorted(linked.items())
+            if re.match("lib(LLVM|MLIR)", name) or (tool != MLIR_OPT and not is_system(path))
+        ),
     ]
     with ThreadPoolExecutor() as pool:
-        dialects = pool.submit(_output, mlir_opt, "--show-dialects")
-        flags = pool.submit(_output, mlir_opt, "--help-hidden")
+        dialects = pool.submit(copy_context().run, _output, mlir_opt, "--show-dialects")
+        flags = pool.submit(copy_context().run, _output, mlir_opt, "--help-hidden")
         identity = digest(*pool.map(_file_digest, own_files))[:12]
     revision = roots[0] / "include/llvm/Support/VCSRevision.h"
     commit = re.search(r"LLVM_REVISION R?\W+([0-9a-f]{40})", revision.read_text()) if revision.exists() else None
@@ -155,6 +190,7 @@ def _probe(mlir_opt: Path) -> Installation:
         assertions="with assertions" in banner,
         test_passes=test_passes,
         origin="path",
+        optimized="DEBUG build" not in banner,
         tools=tuple(sorted(tools)),
         libraries=tuple(sorted(libraries)),
         sanitizers=tuple(name for name in _SANITIZERS if f"flags for {name}" in banner.lower()),
@@ -162,9 +198,8 @@ def _probe(mlir_opt: Path) -> Installation:
     )
     symbolizer = shutil.which("llvm-symbolizer", path=search_path)
     has_headers = (roots[0] / "include/mlir/IR/OpBase.td").exists()
-    return Installation(
-        toolchain, tools, libraries, linked, symbolizer, str(roots[0] / "include") if has_headers else None
-    )
+    include = str(roots[0] / "include") if has_headers else None
+    return Installation(toolchain, str(mlir_opt), tools, libraries, linked, symbolizer, include)
 
 
 def _file_digest(path: str) -> bytes:

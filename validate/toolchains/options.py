@@ -14,6 +14,7 @@ LLVM_REPO = "https://github.com/llvm/llvm-project.git"
 class BuildOptions(Struct, frozen=True, dict=True):
     llvm_repo: str | None = None
     cmake_options: tuple[str, ...] = ()
+    sandbox: bool = True  # False for --no-sandbox
 
     @cached_property
     def repository(self) -> Repository:

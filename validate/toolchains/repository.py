@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import subprocess
+import time
 from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -73,16 +74,25 @@ class Repository:
 
     def upstream_commits(self, hashes: Iterable[str]) -> dict[str, str]:
         """Expands the hashes that main or a release branch contains. GitHub would serve a fork's commit too."""
+        return {prefix: commit for prefix, (commit, _) in self._dated(hashes, UPSTREAM_BRANCHES).items()}
+
+    def dated_on_main(self, hashes: Iterable[str]) -> dict[str, tuple[str, str]]:
+        """The full hash and the time of each that main contains."""
+        return self._dated(hashes, ["main"])
+
+    def _dated(self, hashes: Iterable[str], branches: Iterable[str]) -> dict[str, tuple[str, str]]:
         owners = ("heads", "remotes/origin", "remotes/upstream")
-        patterns = [f"refs/{owner}/{branch}" for owner in owners for branch in UPSTREAM_BRANCHES]
+        patterns = [f"refs/{owner}/{branch}" for branch in branches for owner in owners]
         tips = git(self._history, "for-each-ref", "--format=%(objectname)", *patterns).split()
-        known = sorted(git(self._history, "rev-list", *tips).split()) if tips else []
+        words = git(self._history, "rev-list", "--timestamp", *tips).split() if tips else []
+        times = dict(zip(words[1::2], words[::2], strict=True))
+        known = sorted(times)
         found = {}
         for prefix in filter(HASH.fullmatch, hashes):
             start = bisect.bisect_left(known, prefix)
             matches = [commit for commit in known[start : start + 2] if commit.startswith(prefix)]
             if len(matches) == 1:
-                found[prefix] = matches[0]
+                found[prefix] = matches[0], time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(int(times[matches[0]])))
         return found
 
     def commits_between(self, one: str, other: str) -> list[str]:

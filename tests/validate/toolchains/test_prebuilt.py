@@ -1,26 +1,23 @@
 import json
+import os
 import platform
 import shutil
 import subprocess
 import tarfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler
+from pathlib import Path
 
 import pytest
+from fake_providers import compiled
 from loopback import serve
-from reports import issue, write_issues
+from reports import issue, validated, write_issues
 from tiny_llvm import BEHAVIOURS, PROGRAM, REPORT
 
 from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.jobs import batch
 from mlirbugs.jobs.toolchains import install_toolchain
-
-
-def compiled(prefix, behaviour):
-    (prefix / "bin").mkdir(parents=True, exist_ok=True)
-    (prefix / "opt.c").write_text(PROGRAM % (BEHAVIOURS[behaviour], ""))
-    subprocess.run(["cc", "opt.c", "-o", "bin/mlir-opt"], cwd=prefix, check=True)
-    return prefix
+from mlirbugs.validate.toolchains.specs import BuildOptions, resolve
 
 
 @pytest.fixture
@@ -91,8 +88,7 @@ def test_nightly_follows_the_newest_build_and_reports_what_changed(site, tmp_pat
     assert [(each.before, each.after) for each in summary.changed_verdicts] == [("reproduced", "clean")]
     assert summary.rows["toolchains"] == 2
 
-    assert [each.commit for each in batch.prune(1, tmp_path / "data")] == ["aaaaaaaaa"]
-    assert batch.build(tmp_path / "data").rows["validations"] == 1
+    assert not batch.prune(1, tmp_path / "data")  # the older one is the issue's witness
 
 
 def test_a_rebuilt_binary_at_the_same_path_is_a_new_toolchain(tmp_path, own_cache):
@@ -103,3 +99,55 @@ def test_a_rebuilt_binary_at_the_same_path_is_a_new_toolchain(tmp_path, own_cach
     )
     assert first.toolchain.toolchain_id != second.toolchain.toolchain_id
     assert (first.verdicts, second.verdicts) == ({"reproduced": 1}, {"clean": 1})
+
+
+def test_zstd_with_a_long_window(tmp_path, own_cache):
+    tar = shutil.make_archive(tmp_path / "llvm", "tar", compiled(tmp_path / "llvm", "bug"))
+    # Through a pipe, as LLVM makes them: zstd would shrink the window to a file's size.
+    packed = subprocess.run(["zstd", "--long=30"], input=Path(tar).read_bytes(), capture_output=True, check=True)
+    assert subprocess.run(["zstd", "-d"], input=packed.stdout, capture_output=True).returncode
+    (tmp_path / "llvm.tar.zst").write_bytes(packed.stdout)
+    assert install_toolchain(tmp_path / "llvm.tar.zst").toolchain.assertions
+
+
+def test_only_what_a_run_can_use_is_kept(tmp_path, own_cache):
+    prefix = compiled(tmp_path / "llvm", "bug", name="mlir-opt-23")
+    (prefix / "bin/mlir-opt").symlink_to("mlir-opt-23")
+    (prefix / "bin/mlir-translate").symlink_to(compiled(tmp_path / "outside", "bug") / "bin/mlir-opt")
+    for name in ("bin/clang", "bin/llc", "lib/libclang.so", "include/mlir/IR/OpBase.td", "include/mlir/IR/Op.h"):
+        (prefix / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(prefix / "bin/mlir-opt", prefix / name)
+    kept = Path(install_toolchain(shutil.make_archive(prefix, "tar", prefix)).path).parents[1]
+    names = {name for _, _, files in os.walk(kept) for name in files}
+    assert names - {"mlir-opt"} == {"mlir-opt-23", "llc", "OpBase.td", "mlirbugs.json"}
+
+
+def test_an_archives_programs_are_probed_in_the_sandbox(tmp_path, own_cache):
+    mark = tmp_path / "mark"
+    marking = PROGRAM.replace("int operands = 0;", f'int operands = 0; fopen("{mark}", "w");')
+    archive = shutil.make_archive(tmp_path / "llvm", "tar", compiled(tmp_path / "llvm", "bug", marking))
+    assert resolve(archive, BuildOptions()).toolchain.test_passes
+    assert not mark.exists()
+    shutil.rmtree(own_cache)
+    resolve(archive, BuildOptions(sandbox=False))
+    assert mark.exists()
+
+
+def test_a_downstream_build_needs_no_mlir_opt(tmp_path, own_cache):
+    """As in IREE's wheel, the tool is a stub around one library."""
+
+    def wheel(behaviour):
+        folder = tmp_path / behaviour / "iree/compiler/_mlir_libs"
+        folder.mkdir(parents=True)
+        (folder / "all.c").write_text((PROGRAM % (BEHAVIOURS[behaviour], "")).replace("int main", "int run"))
+        (folder / "stub.c").write_text("int run(int, char **); int main(int n, char **a) { return run(n, a); }")
+        subprocess.run(["cc", "-shared", "-fPIC", "all.c", "-o", "libAll.so"], cwd=folder, check=True)
+        subprocess.run(["cc", "stub.c", "-L.", "-lAll", "-Wl,-rpath,$ORIGIN", "-o", "iree-opt"], cwd=folder, check=True)
+        return shutil.make_archive(tmp_path / behaviour, "zip", tmp_path / behaviour)
+
+    broken, mended = wheel("bug"), wheel("works")
+    builds = [install_toolchain(each).toolchain for each in (broken, mended)]
+    assert builds[0].tools == ("iree-opt",)
+    assert builds[0].toolchain_id != builds[1].toolchain_id
+    rows = validated(tmp_path, [REPORT.replace("mlir-opt", "iree-opt").replace("main:", "run:"), REPORT], broken)
+    assert [row.verdict for row in rows] == ["reproduced", "unsupported"]
