@@ -1,4 +1,4 @@
-"""Every command and its Python call, on invented reports: CPU seconds, peak memory, and how they grow with the issues."""
+"""Every command and its Python call, on invented reports: CPU seconds, peak memory, and growth with the issues."""
 
 import argparse
 import os

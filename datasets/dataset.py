@@ -55,7 +55,10 @@ class Dataset:
         return self.issues.merge(primary, on=KEY, how="left").merge(self.verdicts.reset_index(), on=KEY, how="left")
 
     def issue(self, number: int, repo: str | None = None) -> IssueView:
-        found = self.issues[(self.issues["number"] == number) & ((self.issues["repo"] == repo) | (repo is None))]
+        found = self.issues[
+            (self.issues["number"] == number)
+            & ((self.issues["repo"].str.lower() == (repo or "").lower()) | (repo is None))
+        ]
         if len(found) != 1:
             raise MlirbugsError(
                 f"issue {number} is ambiguous; give its repo" if len(found) else f"the dataset has no issue {number}"

@@ -9,6 +9,7 @@ import msgspec
 from mlirbugs.core.findings import Failure, Frame, Reproducer
 from mlirbugs.core.results import Status, Toolchain, Validation, Verdict, distinct_labels
 from mlirbugs.datasets import TEMPLATES
+from mlirbugs.datasets.masking import WITHHELD
 from mlirbugs.datasets.rows import Entry
 from mlirbugs.triage.diff import is_fixed_between
 from mlirbugs.triage.dossier import fix_state
@@ -129,6 +130,7 @@ def _fixes(entry: Entry) -> list[dict[str, object]]:
 def _reproducer(reproducer: Reproducer | None, runs: Sequence[Validation]) -> dict[str, object]:
     return {
         "title": f"Reproducer {reproducer.rank} ({reproducer.origin})" if reproducer else "No longer in the report",
+        "withheld": reproducer and reproducer.origin == WITHHELD,
         "link": reproducer and reproducer.link,
         "actual": reproducer and reproducer.actual_output,
         "expected": reproducer and reproducer.expected_output,

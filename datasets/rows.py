@@ -49,11 +49,6 @@ class Row(msgspec.Struct, gc=False):
         return self.item.component if self.item else None
 
     @property
-    def stderr(self) -> str | None:
-        stderr: str | None = self.item.stderr
-        return stderr
-
-    @property
     def detail(self) -> Failure | None:
         return None if self.failure is _NO_FAILURE else self.failure
 

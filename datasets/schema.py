@@ -15,7 +15,6 @@ class Column(NamedTuple):
     type: pa.DataType
     path: str  # the attribute of a `rows.Row` that holds the value
     description: str
-    exact: bool = False  # never redacted: it must run as it was written, or holds nothing that a person wrote
 
 
 class Table(NamedTuple):
@@ -29,7 +28,7 @@ class Table(NamedTuple):
 
 
 _KEY = (
-    Column("repo", TEXT, "report.repo", "The repository, as OWNER/NAME.", exact=True),
+    Column("repo", TEXT, "report.repo", "The repository, as OWNER/NAME."),
     Column("number", INTEGER, "report.number", "The issue's number."),
 )
 _DETAIL = "As JSON: kind, message, file, function, template types, top functions, tool and phase."
@@ -41,14 +40,14 @@ ISSUES = (
     Column("author", TEXT, "report.author", "The reporter's login."),
     Column("labels", TEXTS, "report.labels", "Its labels, sorted."),
     Column("assignees", TEXTS, "report.assignees", "The logins assigned to it, sorted."),
-    Column("state", TEXT, "report.state", "open or closed; null where only the mail is known.", exact=True),
-    Column("state_reason", TEXT, "report.state_reason", "completed, not_planned, duplicate or reopened.", exact=True),
+    Column("state", TEXT, "report.state", "open or closed; null where only the mail is known."),
+    Column("state_reason", TEXT, "report.state_reason", "completed, not_planned, duplicate or reopened."),
     Column("created_at", TIME, "report.created_at", "When it was opened; for a mail, when that was sent."),
     Column("updated_at", TIME, "report.updated_at", "When it last changed."),
     Column("closed_at", TIME, "report.closed_at", "When it was closed."),
     Column("body", TEXT, "report.body", "The report, in Markdown."),
     Column("tables", pa.list_(pa.list_(TEXTS)), "findings.tables", "The body's tables, as rows of cells."),
-    Column("sources", TEXTS, "sources", "Where it was found: github, llvm-bugs.", exact=True),
+    Column("sources", TEXTS, "sources", "Where it was found: github, llvm-bugs."),
     Column("commit", TEXT, "findings.commit", "The commit that the reporter ran; it may be abbreviated."),
     Column("version", TEXT, "findings.version", "The release that the reporter ran."),
     Column(
@@ -57,7 +56,6 @@ ISSUES = (
         "kind",
         "assertion, unreachable, fatal_error, segfault, sanitizer, diagnostic, hang, miscompile or other; "
         "null where no failure of a tool is reported.",
-        exact=True,
     ),
     Column("failure_message", TEXT, "failure.message", "The assertion's condition, or the error's text."),
     Column("crash_function", TEXT, "failure.crash_function", "The first frame that is no machinery or wrapper."),
@@ -71,16 +69,10 @@ ISSUES = (
     Column("duplicate_of", INTEGER, "findings.duplicate_of", "The issue that it is said to repeat."),
     Column("no_reproducer_reason", TEXT, "findings.no_reproducer_reason", "Why it has no reproducer."),
     Column(
-        "status",
-        TEXT,
-        "dossier.standing.status",
-        "live, fixed, unknown or unconfirmed; null if it was not validated.",
-        True,
+        "status", TEXT, "dossier.standing.status", "live, fixed, unknown or unconfirmed; null if it was not validated."
     ),
-    Column(
-        "last_reproduced_on", TEXT, "dossier.standing.last_reproduced_on", "The newest build that reproduces it.", True
-    ),
-    Column("fixed_on", TEXT, "dossier.standing.fixed_on", "The oldest build after that one which shows the fix.", True),
+    Column("last_reproduced_on", TEXT, "dossier.standing.last_reproduced_on", "The newest build that reproduces it."),
+    Column("fixed_on", TEXT, "dossier.standing.fixed_on", "The oldest build after that one which shows the fix."),
     Column("guilty_pass", TEXT, "guilty_pass", "The pass that fails, by its reduction on the newest build."),
     Column("component", TEXT, "component", "The dialect or library whose code failed, by that reduction."),
 )
@@ -93,21 +85,21 @@ COMMENTS = (
 )
 REPRODUCERS = (
     *_KEY,
-    Column("reproducer_id", TEXT, "item.reproducer_id", "A hash of repo, number, commands and input.", exact=True),
+    Column("reproducer_id", TEXT, "item.reproducer_id", "A hash of repo, number, commands and input."),
     Column("rank", INTEGER, "item.rank", "0 is the primary one: the body's first, with the command as stated."),
     Column(
         "origin",
         TEXT,
         "item.origin",
-        "body, comment, link, override, fix (the fix's own test), or dump (the crash dump's own flags).",
-        exact=True,
+        "body, comment, link, override, fix (the fix's own test), dump (the crash dump's own flags), "
+        "or withheld (it holds something private, and has no input here).",
     ),
-    Column("tool", TEXT, "item.tool", "The first program's base name.", exact=True),
-    Column("args", TEXTS, "item.args", "Its arguments, without the input's path and -o.", exact=True),
-    Column("input", TEXT, "item.input", "The input; null where it is only behind a link.", exact=True),
+    Column("tool", TEXT, "item.tool", "The first program's base name."),
+    Column("args", TEXTS, "item.args", "Its arguments, without the input's path and -o."),
+    Column("input", TEXT, "item.input", "The input, with private things masked; null if withheld or only linked."),
     Column("link", TEXT, "item.link", "Where the input is, if not in the issue."),
-    Column("later_stages", pa.list_(TEXTS), "item.later_stages", "The rest of a pipe: tool, then arguments.", True),
-    Column("command", TEXT, "item.command", "The whole command, quoted for a shell.", exact=True),
+    Column("later_stages", pa.list_(TEXTS), "item.later_stages", "The rest of a pipe: tool, then arguments."),
+    Column("command", TEXT, "item.command", "The whole command, quoted for a shell."),
     Column("actual_output", TEXT, "item.actual_output", "The output that the reporter got."),
     Column("expected_output", TEXT, "item.expected_output", "The output that the reporter expected."),
     Column("failure_detail", TEXT, "detail", f"Its own failure, where that differs from the issue's. {_DETAIL}"),
@@ -116,17 +108,17 @@ FRAMES = (
     *_KEY,
     Column("trace", INTEGER, "trace", "Which of the issue's traces; 0 is the first."),
     Column("index", INTEGER, "item.index", "The frame's number, as printed."),
-    Column("address", TEXT, "item.address", "Its address, in hexadecimal.", exact=True),
+    Column("address", TEXT, "item.address", "Its address, in hexadecimal."),
     Column("function", TEXT, "item.function", "Its function as printed; of a mangled one, the qualified name."),
     Column("module", TEXT, "item.module", "The executable or library."),
-    Column("offset", TEXT, "item.offset", "The offset in that module, in hexadecimal.", exact=True),
+    Column("offset", TEXT, "item.offset", "The offset in that module, in hexadecimal."),
     Column("file", TEXT, "item.file", "The source file."),
     Column("line", INTEGER, "item.line", "The line in that file."),
     Column("column", INTEGER, "item.column", "The column in that line."),
 )
 TOOLCHAINS = (
     Column("toolchain_id", TEXT, "toolchain_id", "A hash of the build's programs and libraries."),
-    Column("label", TEXT, "label", "A name for people, such as 21.1.2+assertions.", exact=True),
+    Column("label", TEXT, "label", "A name for people, such as 21.1.2+assertions."),
     Column("version", TEXT, "version", "LLVM's version, such as 21.1.8."),
     Column("commit", TEXT, "commit", "The commit that was built, where known."),
     Column("committed_at", TIME, "committed_at", "That commit's time; for a nightly build, its day."),
@@ -144,31 +136,28 @@ TOOLCHAINS = (
 )
 VALIDATIONS = (
     *_KEY,
-    Column("reproducer_id", TEXT, "item.reproducer_id", "The reproducer.", exact=True),
-    Column("toolchain_id", TEXT, "item.toolchain_id", "The build.", exact=True),
+    Column("reproducer_id", TEXT, "item.reproducer_id", "The reproducer."),
+    Column("toolchain_id", TEXT, "item.toolchain_id", "The build."),
     Column(
         "verdict",
         TEXT,
         "item.verdict",
         "reproduced, other_crash, rejected, clean, inconclusive, stale, unsupported, timeout or error.",
-        exact=True,
     ),
     Column("evidence", TEXT, "item.evidence", "Why, in a sentence."),
-    Column("outcome", TEXT, "item.outcome", "What happened: crash, diagnostic, clean, timeout or not_run.", exact=True),
+    Column("outcome", TEXT, "item.outcome", "What happened: crash, diagnostic, clean, timeout or not_run."),
     Column("exit_code", INTEGER, "item.exit_code", "The exit status; null after a signal."),
     Column("signal", INTEGER, "item.signal", "The signal that ended it, by its number on Linux."),
     Column("seconds", pa.float64(), "item.seconds", "How long it ran."),
-    Column("stderr", TEXT, "stderr", "Its standard error, with named frames, and without the build's folders."),
+    Column("stderr", TEXT, "item.stderr", "Its standard error, with named frames, and without the build's folders."),
     Column("signature", TEXT, "failure.signature", "The signature of this run's failure."),
     Column("failure_detail", TEXT, "detail", f"This run's failure. {_DETAIL}"),
     Column("flaky", BOOLEAN, "item.flaky", "Whether repetitions disagreed; null if it ran once."),
-    Column("ported_by", TEXTS, "item.ported_by", "The porting rules applied; empty if it ran as reported.", exact=True),
-    Column("ported_input", TEXT, "item.ported_input", "The input as ported, where that changed it.", exact=True),
-    Column("run_command", TEXT, "item.run_command", "The command that ran, where it is not the reproducer's.", True),
+    Column("ported_by", TEXTS, "item.ported_by", "The porting rules applied; empty if it ran as reported."),
+    Column("ported_input", TEXT, "item.ported_input", "The input as ported, where that changed it."),
+    Column("run_command", TEXT, "item.run_command", "The command that ran, where it is not the reproducer's."),
     Column("decides", BOOLEAN, "decides", "Whether this row speaks for its issue on this build."),
-    Column(
-        "reason", TEXT, "item.reason", "A stable code for the evidence; null for a verdict of format 1.", exact=True
-    ),
+    Column("reason", TEXT, "item.reason", "A stable code for the evidence; null for a verdict of format 1."),
     Column(
         "outdated",
         BOOLEAN,
@@ -176,28 +165,23 @@ VALIDATIONS = (
         "Whether the issue or mlirbugs changed since, with no new run on this build.",
     ),
     Column(
-        "run_input",
-        TEXT,
-        "item.run_input",
-        "Of an outdated row: the input that ran, where it is not the reproducer's.",
-        True,
+        "run_input", TEXT, "item.run_input", "Of an outdated row: the input that ran, where it is not the reproducer's."
     ),
     Column(
         "run_reproducer_id",
         TEXT,
         "item.run_reproducer_id",
         "Of an outdated row: the id that ran, where it differs in more than white space.",
-        True,
     ),
 )
 REDUCTIONS = (
     *_KEY,
-    Column("toolchain_id", TEXT, "item.toolchain_id", "The build that it was reduced on.", exact=True),
-    Column("reproducer_id", TEXT, "item.reproducer_id", "The reproducer that it started from.", exact=True),
-    Column("input", TEXT, "item.input", "The smallest input found with the same failure.", exact=True),
-    Column("tool", TEXT, "item.tool", "The program that fails.", exact=True),
-    Column("args", TEXTS, "item.args", "Its arguments, with the fewest passes.", exact=True),
-    Column("command", TEXT, "item.command", "The whole command, quoted for a shell.", exact=True),
+    Column("toolchain_id", TEXT, "item.toolchain_id", "The build that it was reduced on."),
+    Column("reproducer_id", TEXT, "item.reproducer_id", "The reproducer that it started from."),
+    Column("input", TEXT, "item.input", "The smallest input found with the same failure."),
+    Column("tool", TEXT, "item.tool", "The program that fails."),
+    Column("args", TEXTS, "item.args", "Its arguments, with the fewest passes."),
+    Column("command", TEXT, "item.command", "The whole command, quoted for a shell."),
     Column("guilty_pass", TEXT, "item.guilty_pass", "The pass that fails; null for the parser or the verifier."),
     Column(
         "passes_needed", TEXTS, "item.passes_needed", "The passes that it takes, in order, with the guilty one last."
@@ -209,15 +193,15 @@ REDUCTIONS = (
 )
 FIXES = (
     *_KEY,
-    Column("commit", TEXT, "item.commit", "The fix.", exact=True),
-    Column("parent", TEXT, "item.parent", "Its first parent.", exact=True),
+    Column("commit", TEXT, "item.commit", "The fix."),
+    Column("parent", TEXT, "item.parent", "Its first parent."),
     Column("pr", INTEGER, "item.pr", "The pull request that it came from."),
     Column("committed_at", TIME, "item.committed_at", "When it landed."),
-    Column("found_by", TEXTS, "item.found_by", "What ties it to the issue.", exact=True),
-    Column("files", TEXTS, "item.files", "The paths that it changes, sorted.", exact=True),
-    Column("patch", TEXT, "item.patch", "Its diff without the tests; null past the size limit.", exact=True),
-    Column("tests", TEXT, "item.tests", "Its diff of the tests; null past the size limit.", exact=True),
-    Column("reverted_by", TEXT, "item.reverted_by", "The commit that reverted it.", exact=True),
+    Column("found_by", TEXTS, "item.found_by", "What ties it to the issue."),
+    Column("files", TEXTS, "item.files", "The paths that it changes, sorted."),
+    Column("patch", TEXT, "item.patch", "Its diff without the tests; null past the size limit."),
+    Column("tests", TEXT, "item.tests", "Its diff of the tests; null past the size limit."),
+    Column("reverted_by", TEXT, "item.reverted_by", "The commit that reverted it."),
     Column(
         "verified",
         BOOLEAN,

@@ -8,6 +8,7 @@ from mlirbugs.jobs.show import show
 if TYPE_CHECKING:
     from mlirbugs.datasets.selection import Selection
     from mlirbugs.jobs.batch import build, download, prune, publish, run, scrape, validate
+    from mlirbugs.jobs.checking import check
     from mlirbugs.jobs.exporting import export
     from mlirbugs.jobs.listing import list_issues
     from mlirbugs.jobs.matching import clusters, match

@@ -12,7 +12,7 @@ from mlirbugs.core.store.observed import stored_toolchains
 from mlirbugs.core.store.received import reports_of
 from mlirbugs.datasets.selection import Selection, selected_issues
 from mlirbugs.jobs.access import Data, reading
-from mlirbugs.syntax.brackets import TOKEN
+from mlirbugs.syntax.brackets import count_tokens
 from mlirbugs.triage.cluster_cache import duplicates
 
 
@@ -67,7 +67,7 @@ def list_issues(data: Data = None, selection: Selection | None = None, sort: str
                     fixed_on=standing.fixed_on,
                     fixed_on_label=labels.get(standing.fixed_on or ""),
                     guilty_pass=reduction.guilty_pass if reduction else None,
-                    tokens=reduction.tokens_after if reduction else len(TOKEN.findall(text)) if text else None,
+                    tokens=reduction.tokens_after if reduction else count_tokens(text) if text else None,
                     duplicates=[number for number in clusters.get(dossier.key, ()) if number != report.number],
                 )
             )

@@ -137,7 +137,7 @@ def _moved(
         reproducer_id=successor.reproducer_id if successor else old.reproducer_id,
         outdated=True,
         run_input=None if successor and successor.input == text else text,
-        run_command=None if successor and successor.command == command else command,
+        run_command=None if (successor and successor.command == command) or not old.seconds else command,
         run_reproducer_id=old.run_reproducer_id or (None if twin else old.reproducer_id),
     )
 

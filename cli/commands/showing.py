@@ -16,9 +16,10 @@ from mlirbugs.triage.dossier import fix_state
 
 def show(parser: ArgumentParser) -> Action:
     add_issue(parser)
+    parser.add_argument("--explain", action="store_true", help="name the cue and the text behind each value")
     parser.add_argument("--markdown", action="store_true", help="as a comment to paste into the issue")
     return Action(
-        lambda given: (jobs.show(given.issue, given.data), given),
+        lambda given: (jobs.show(given.issue, given.data, given.explain), given),
         lambda result: (comment_lines if result[1].markdown else _lines)(result[0]),
         lambda result: _flat(result[0]),
     )
@@ -61,6 +62,11 @@ def _lines(shown: Shown) -> list[str]:
         lines += ["", "Reproducers that the report no longer gives:", *_verdict_rows(former, labels)]
     if reduction:
         lines += ["", f"Reduced on {labels[reduction.toolchain_id]}: {reduction.command}", *indented(reduction.input)]
+    if shown.explanations is not None:
+        lines += ["", "As the parser reads it, before any override:"]
+        for each in shown.explanations:
+            lines += [f"  {each['field']}: {each['value'] or '(none)'}", f"      cue: {each['cue']}"]
+            lines += [f"      text: {each['text']}"] if each["text"] else []
     return lines
 
 
@@ -94,6 +100,7 @@ def _flat(result: Shown) -> dict[str, Any]:
             "fixes": result.fixes,
             "comments": issue.report.comments
             and [asdict(each) | {"is_bot": each.is_bot} for each in issue.report.comments],
+            "explanations": result.explanations,
             "sources": issue.sources,
             "failure_kind": failure and failure.kind,
             "failure_message": failure and failure.message,

@@ -23,11 +23,12 @@ function verdictHistory(runs) {
   return element("ul", { className: "history" }, ...items);
 }
 
-function reproducerParts({ title, link: url, runs, forms: [first, ...others], actual, expected }) {
+function reproducerParts({ title, withheld, link: url, runs, forms: [first, ...others], actual, expected }) {
   const caption = ({ how, builds }) => how + (builds.length ? ` ${buildNames(builds)}` : "");
   return [
     heading(title),
     verdictHistory(runs),
+    withheld && element("p", {}, "Its input is withheld, as it holds something private."),
     others.length && element("p", {}, `${caption(first)}:`),
     ...caseOf(first),
     !first.input && url && element("p", {}, link(url, url)),

@@ -59,3 +59,10 @@ def test_bots_comments_are_marked(tmp_path):
     jobs.run(write_issues(tmp_path / "a.jsonl", [issue(1, "text", comments=comments)]), data=tmp_path)
     marks = load(tmp_path).comments.set_index("author").is_bot.to_dict()
     assert marks == {"example": False, "helper": True, "renamed": True, "llvmbot": False}
+
+
+def test_explain_names_the_text_behind_a_value(tmp_path):
+    text = f"It still crashes at commit 4f2a9c1be07d.\n\n{body('mlir-opt a.mlir --cse')}"
+    jobs.scrape(write_issues(tmp_path / "a.jsonl", [issue(1, text)]), tmp_path)
+    printed = cli("show", 1, "--explain", "--data", tmp_path).stdout
+    assert re.search(r"commit: 4f2a9c1be07d\n +cue: \w.*\n +text: .*at commit 4f2a9c1be07d", printed)
