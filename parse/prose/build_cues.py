@@ -13,19 +13,23 @@ _NEIGHBOUR = (
     r"|triton|circt|firtool|stablehlo|polygeist|chisel|chipyard|yosys|verilator|slang|kernel|docker|container|image)"
 )
 
+_FAILS = r"(?:crash|fail|happen|reproduc|occur|assert|hang|segfault|broken|present|see|exist)\w*"
+
 # It rules out every other mention of the same build too.
 CAUSE = Cue(
     "a cause or a cure",
     False,
     PLAIN,
     rf"""\b(?:fix(?:e[ds])?|resolved|introduc\w+|regress\w*|bisect\w*|caused by|culprit|revert\w*|added|removed
-            |implemented|broke|broken by|blame|first bad|started|due to|because of|changed|changes? (?:in|from)
-            |landed|merged|deprecated|cherry.pick\w*|backport\w*|related|similar|exposed)\b.{{0,80}}{_IT}
+            |implemented|broke|broken by|blame|first (?:bad|appear\w*|seen)|bad|offending|suspect\w*|started|due to
+            |because of|changed|changes? (?:in|from)|patch(?:es)? (?:is|at|in|here)|landed|merged|deprecated|exposed
+            |cherry.pick\w*|backport\w*|related|similar)\b(?:(?!\b(?:{_FAILS}|ran it|tested) (?:at|on)\b).){{0,80}}{_IT}
         |{_IT}\W+(?:(?:which|that|has|have|seems|appears|to|also|recently) )*
             (?:introduc|broke|breaks|caus|add(?:ed|s|ing)|chang|fix|remov|made|updat|enabl|expos|switch|renam|moved
-            |is the (?:first|culprit|cause))""",
+            |reverted|applied|is the (?:first|culprit|cause|one)|is responsible)
+        |{_IT}'s""",
     "THIS introduced the check",
-    "THIS crashes on this input",
+    "it is a regression, and crashes at THIS",
 )
 
 _HISTORY = (
@@ -33,7 +37,7 @@ _HISTORY = (
         "a build that still fails",
         True,
         PLAIN,
-        rf"""\bstill (?:\w+ )?(?:broken|fail|crash|happen|reproduc|present|occur|there|see|exist|assert|hang|segfault)
+        rf"""\bstill (?:\w+ )?(?:{_FAILS}|there)
             (?:(?!since|after|because|from).){{0,50}}{_IT}""",
         "still broken on main at THIS",
         "still broken since THIS",
@@ -45,7 +49,7 @@ _HISTORY = (
         rf"""\b(?:works?|worked|working|fine|good|ok|passes|passed|succeed\w*)\b(?<!not work)(?<!n't work)
             \W+(?:(?:fine|well|correctly|in|on|at|with|for|me|OURS|{_LABEL})\W+)*{_IT}
             |{_IT}\W+(?:it |this )?(?:works|worked|is fine|was fine|is ok|passes
-                |(?:does|did)(?: not|n't) (?:crash|have))
+                |(?:does|did)(?: not|n't) (?:crash|have))(?! (?:on|at|in|with) (?:OURS )?[0-9a-f]{{2}})
             |(?:\bnot|n't|\bno|no longer) (?:\w+ )?(?:crash|reproduc|happen|occur|fail|present|affect).{{0,30}}{_IT}""",
         "it worked at THIS",
         "it doesn't work with OURS THIS",
@@ -65,6 +69,14 @@ _HISTORY = (
 
 COMMIT_CUES = Cues(
     Cue(
+        "a line that holds only its label",
+        True,
+        PLAIN,
+        rf"^[\s*#-]*(?:(?:OURS|git|test|tested) )?{_LABEL}[\s*:：`[]*{_IT}\W*$",
+        "**git version**: THIS",
+        "bad commit: THIS",
+    ),
+    Cue(
         "the project's version string",
         True,
         PLAIN,
@@ -76,7 +88,8 @@ COMMIT_CUES = Cues(
         "part of a path, a name or a literal",
         False,
         PLAIN,
-        r"""(?<!main@)(?<!head@)(?<!master@)(?<!commit=)(?<!hash=)(?<!sha=)(?<=[/\\%@^.=#_$-])THIS|THIS(?:[/\\@-]|\.\w)
+        r"""(?<!main@)(?<!head@)(?<!master@)(?<!commit=)(?<!hash=)(?<!sha=)(?<!: OURS-)(?<=[/\\%@^.=#_$-])THIS
+            |THIS(?:[/\\@-]|\.\w)
             |\w\(["']THIS|(?:sha256|md5|build ?id|address|uuid|seed|checksum)\W*THIS""",
         'val mask = lit("THIS")',
         "seen on main@THIS",
@@ -95,12 +108,12 @@ COMMIT_CUES = Cues(
         "labelled as the build",
         True,
         PLAIN,
-        rf"""(?:^\W*(?:[\w/-]+ ){{0,3}}|\b(?:my|OURS|git|test|tested) )(?:{_LABEL}|OURS|build|sources?)
+        rf"""(?:(?:^|, )\W*(?:[\w/-]+ ){{0,3}}|\b(?:my|OURS|git|test|tested) )(?:{_LABEL}|OURS|build|sources?)
                 (?: \w+)?[*_` ]*[:：|=]{_GAP}(?:\d[\w.]* ?\W{{0,3}})?{_IT}
             |\b(?:my|OURS|git|tested)[ -]{_LABEL}{_GAP}{_IT}
-            |^\W*(?:(?:OURS|git|test) )?(?:{_LABEL}|OURS){_GAP}{_IT}\W*(?:$|\(|on |with )
+            |(?:^|, )\W*(?:(?:OURS|git|test) )?(?:{_LABEL}|OURS){_GAP}{_IT}\W*(?:$|\(|on |with )
             |\bgit (?:rev-parse|describe|log|reset --hard).*THIS""",
-        "**git version**: THIS",
+        "my git version is THIS",
         "commit THIS tidies the folder",
     ),
     Cue(
@@ -108,8 +121,9 @@ COMMIT_CUES = Cues(
         True,
         LIKELY,
         rf"""\b(?:buil[dt]|building|compiled|tested|test on|testing|us(?:ing|es?|ed)|running|check(?:ed)? ?out|checked
-                |based on|as of|reproduc\w+|repro|observed|seen|found|verified|confirmed|tried|i'm|i am|we're|we are)\b
-            (?:.{{0,60}}\b(?:at|on|with|from|of|against|OURS|{_LABEL}))?{_GAP}{_IT}""",
+                |based on|as of|updat\w+ to|reproduc\w+|repro|observed|seen|found(?! that)|verified|confirmed|tried
+            |i'm|i am|we're|we are)\b
+            (?:.{{0,60}}\b(?:at|on|with|against|OURS|{_LABEL})| from| sources? from)?{_GAP}{_IT}""",
         "observed in the lowering at THIS",
         "the test was written for THIS",
     ),
@@ -126,7 +140,9 @@ COMMIT_CUES = Cues(
         "where it fails",
         True,
         HINT,
-        rf"\b(?:at|on|with)\W+(?:(?:the|git|{_LABEL})\W+)*{_IT}|\((?:commit|rev|revision)\W+{_IT}",
+        rf"""(?:^\W*|\b(?:{_FAILS}|error|bug|issue|problem|result)\b.{{0,40}}\b)(?:at|on
+                |with)\W+(?:(?:the|git|{_LABEL})\W+)*{_IT}
+            |\((?:commit|rev|revision)\W+{_IT}""",
         "cse crashes at THIS",
         "tiling learnt this in THIS",
     ),
@@ -134,7 +150,7 @@ COMMIT_CUES = Cues(
         "stands by itself",
         True,
         HINT,
-        rf"^\W*(?:(?:details|environment|env|setup|system|info\w*|context)\W+)?{_IT}[`*)]*(?:$|[.,])",
+        rf"^\W*(?:(?:details|environment|env|setup|system|info\w*)\W+)?{_IT}[`*)]*(?:$|[.,])",
         "environment: THIS",
         "THIS is worth a look",
     ),
@@ -142,11 +158,19 @@ COMMIT_CUES = Cues(
 
 VERSION_CUES = Cues(
     Cue(
-        "a place in a file, or a count",
+        "the tool's banner",
+        True,
+        PLAIN,
+        r"^[\s*#`-]*OURS version[\s*:`]*THIS\W*$",
+        "  OURS version THIS",
+        "apple OURS version THIS",
+    ),
+    Cue(
+        "a line of a file, a count, or the start of a branch",
         False,
         PLAIN,
-        r"THIS(?::\d|-init|\W?(?:bits?|ops?|tests?|files?|times)\b)|\.OURS\W{0,2}THIS",
-        "input.OURS:THIS:13: error",
+        r"THIS(?:-init|\.(?:OURS|log|txt|ll)\b|\W?(?:bits?|ops?|tests?|files?|times)\b)|\.OURS\W{0,2}THIS",
+        "input.OURS:THIS: error",
         "OURS: THIS",
     ),
     Cue(
@@ -154,13 +178,22 @@ VERSION_CUES = Cues(
         False,
         PLAIN,
         r"""(?:apple|compiler|host)\W+(?:OURS|version).{0,12}THIS
-            |THIS/bin/(?!OURS|mlir-)|THIS/(?:include|lib)/(?:c\+\+|clang)""",
+            |THIS/bin/(?!OURS(?!-[a-z])|OURS-(?:translate|runner|cpu|tblgen))|linker
+            |THIS/(?:include|lib)/(?:c\+\+|clang)""",
         "-dcmake_c_compiler=/usr/lib/OURS-THIS/bin/clang",
         "/usr/lib/OURS-THIS/bin/OURS",
     ),
     *_HISTORY,
     Cue(
-        "the project's banner or label",
+        "a release that is to come",
+        False,
+        PLAIN,
+        r"\b(?:into|in time for|milestone|planned for|will be \w+ in)\W+(?:the )?(?:OURS\W*)?THIS",
+        "this should go into OURS THIS",
+        "this is in OURS THIS",
+    ),
+    Cue(
+        "labelled as the version",
         True,
         PLAIN,
         r"""OURS\W{1,4}(?:version|release)(?: used| tested)?(?:\W|\bis\b|OURS){1,9}v?THIS

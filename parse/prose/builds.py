@@ -23,11 +23,14 @@ _COMMIT_URL = re.compile(
 )
 # Since 18, releases are N.1.P, and N.0.0 is main. Before, they were N.0.P, but for 11.1.0.
 _RELEASE = re.compile(
-    r"""[123](?<![\d.][123])(?<!\d:[123])(?:(?:(?<=1)[0-7]\.0\.\d|(?<=1)1\.1\.0|\d\.0\.0|(?:(?<=1)[89]|(?<!1)\d)\.1\.\d\d?)(?:git|-?rc\d)?
-        |\d(?:\.[01x])?)(?![\w%]|\.\d)""",
+    r"""[123](?<![^\s:=_/@(`*|：mMrRvV-][123])(?<!\d:[123])(?:(?:(?<=1)[0-7]\.0\.\d|(?<=1)1\.1\.0|\d\.0\.0|(?:(?<=1)[89]|(?<!1)\d)\.1\.\d\d?)(?:git|-?rc\d)?
+        |\d(?:\.[01x])?)(?![\w%]|[.:]\d)""",
     re.X,
 )
 _NAMES_A_RELEASE = re.compile(r"llvm|mlir|flang|version|release|\btag")
+# `14.1` could be anything's version, and `llvm-project-19/` holds whatever its owner checked out.
+_NAMED_MAJOR = re.compile(r"(?:llvm|mlir|flang)[a-z -]{0,9}\W{0,6}v?$")
+_WORKING_COPY = re.compile(r"/llvm-project-$|(?<!/lib)/llvm-$")
 _CLAUSE_END = re.compile(r"[.!?;] |,? (?:but|while|whereas|although) |, and |\((?=tested|built|using|at |on )")
 _MARKUP = re.compile(r"https?://\S*?(?=llvm-project\.git|\s)|```\w*|</?\w+>")
 _WORD = re.compile(r"[^\W\d]{2}")
@@ -97,7 +100,8 @@ def _releases(text: str) -> Iterator[_Mention]:
         if _NAMES_A_RELEASE.search(text[max(0, match.start() - 30) : match.end() + 16].lower())
     )
     for match, before, after in _surroundings(named):
-        if "." in match[0] or re.search(r"(?:llvm|mlir|flang)[a-z -]{0,9}\W{0,4}v?$", before[-24:]):
+        is_release = match[0].count(".") == 2 or match[0].endswith("x")
+        if is_release or (_NAMED_MAJOR.search(before[-60:]) and not _WORKING_COPY.search(before[-24:])):
             yield _Mention(match[0], _clause(before, "THIS", after, LLVM), words_around(text, *match.span()))
 
 

@@ -32,7 +32,8 @@ FAILURE_CUES: Cues[FailureKind | None] = Cues(
         None,
         PLAIN,
         r"""(?:doing|something|anything|went|goes|i am|i'm|what is|what's|(?:may|might|could) be) (?:wrong|incorrect)\w*
-            |(?:wrong|incorrect|misleading) (?:comments?|doc\w*|descriptions?|links?|spelling|assumptions?)""",
+            |(?:wrong|incorrect|misleading) (?:comments?|doc\w*|descriptions?|links?|spelling|assumptions?)
+            |(?:understanding|assumption|comment|guess|usage) (?:is|was) (?:wrong|incorrect)""",
         "am i doing something wrong",
         "the sum is wrong",
     ),
@@ -70,7 +71,7 @@ FAILURE_CUES: Cues[FailureKind | None] = Cues(
         FailureKind.HANG,
         LIKELY,
         r"""spins(?! up)|100 ?% cpu|(?:gets?|getting|got|is) stuck|forever
-            |(?:(?:runs?|running) (?:for )?(?:over|more than)|(?:killed|stopped|interrupted) (?:it )?after)
+            |(?:(?:runs?|running) (?:for|(?:for )?(?:over|more than))|(?:killed|stopped|interrupted) (?:it )?after)
              [ ]\w+ (?:min(?:ute)?s?|hours?)""",
         "i stopped it after two hours",
         "it spins up two threads",
@@ -238,7 +239,8 @@ FAILURE_CUES: Cues[FailureKind | None] = Cues(
                 |propagat|simplif|bufferiz|vectoriz|creat|generat|chang|merg|reorder|translat)\w*
             |(?:emit|lower|fold|print|convert|translat|render)\w* (?:this |it )?(?:incorrectly|wrongly)
             |(?:not|isn't) (?:equivalent|sound|lowered correctly)|silently (?:los|drop|ignor|truncat|chang)\w+
-            |violates? (?:\S+ ){0,3}?dependenc\w+""",
+            |(?:transform\w*|fold\w*|rewrite|optimization|lowering|fusion) is (?:invalid|illegal|not valid)
+            |not semantics.preserving|violates? (?:\S+ ){0,3}?dependenc\w+""",
         "the store is incorrectly removed",
         "an invalid operand is refused",
     ),
@@ -304,6 +306,15 @@ DENIAL_CUES = Cues(
             (?: (?!but|and|it\b|so\b)\w+){0,2} $""",
         "it does not ",
         "it does not fold and ",
+    ),
+    Cue(
+        "supposed, asked for, or part of the program",
+        False,
+        PLAIN,
+        r"""\b(?:would be|needs?|wants?|contains?|runtime|could pass)(?: an?)? $
+            |\bif (?:this|it) $|\bshould $(?<!this should )""",
+        "we need an ",
+        "we hit an ",
     ),
     Cue("in the past", False, PLAIN, r"\b(?:used to|previously)(?: \w+){0,2} $", "it used to ", "i used it to "),
 )

@@ -7,7 +7,7 @@ from functools import cached_property
 from mlirbugs.core.findings import Failure
 from mlirbugs.core.reports import Link, Report
 from mlirbugs.parse.cleaning import normalize, written_texts
-from mlirbugs.parse.languages import Language
+from mlirbugs.parse.languages import Language, open_brackets
 from mlirbugs.parse.logs.failures import read_failure
 from mlirbugs.parse.logs.frames import split_traces
 from mlirbugs.parse.prose.links import find_links
@@ -38,7 +38,10 @@ class Post:
         text = self.text
         for piece in self.pieces[:20]:
             if piece.language is Language.MLIR or (piece.is_log and _WISH.search(piece.lead[-40:])):
-                text = text.replace(piece.text.rstrip("\n"), "", 1)
+                # A tool that dies while it prints leaves its message in the last line.
+                is_cut = piece.is_printed and piece.language and open_brackets(piece.text) > 0
+                shown = piece.text.rstrip("\n")
+                text = text.replace(shown.rpartition("\n")[0] if is_cut else shown, "", 1)
             elif piece.source:
                 for literal in _STRING_ARGUMENT.findall(piece.text)[:MAX_LITERALS]:
                     text = text.replace(literal, "", 1)

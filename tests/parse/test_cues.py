@@ -45,7 +45,7 @@ def test_each_value_is_explained_by_its_cue_and_the_words_as_written():
     prose = "# Sum\nCommit: 3fa91c07d2be\nI use LLVM 21.1.8\nIt Freezes.\nInput:"
     assert explained(f"{prose}\n```\n{program}\n```\n`mlir-opt --cse a.mlir`") == {
         "failure_kind": ["hang", "it hangs", "It Freezes."],
-        "commit": ["3fa91c07d2be", "labelled as the build", "Commit: 3fa91c07d2be"],
+        "commit": ["3fa91c07d2be", "a line that holds only its label", "Commit: 3fa91c07d2be"],
         "version": ["21.1.8", "beside the name of the project", "I use LLVM 21.1.8"],
         "input": [program, "called the input", "Input:"],
         "command": ["mlir-opt input.mlir --cse", "a command line", "mlir-opt --cse a.mlir"],
