@@ -2,8 +2,16 @@
 
 from mlirbugs.parse.prose.cues import LIKELY, PLAIN, Cue, Cues
 
-# Upstream's passes, by what people call them.
+# Upstream's passes, by what people call them. A report names one only if no other row fits it too.
 PASS_CUES = Cues(
+    Cue(
+        "a pass of the reporter's own",
+        "",
+        LIKELY,
+        r"(?:my|our|custom|downstream|out.of.tree) (?:\w+ )?(?:pass|dialect|tool|compiler|pattern)(?:e?s)?",
+        "my own pass calls the inliner",
+        "my input goes through the inliner",
+    ),
     Cue(
         "the canonicalizer",
         "--canonicalize",

@@ -278,6 +278,22 @@ FAILURE_CUES: Cues[FailureKind | None] = Cues(
         "we could drop the flag",
     ),
     Cue(
+        "names that clash or lack a declaration",
+        FailureKind.MISCOMPILE,
+        HINT,
+        r"(?:sym(?:bol)?|name)s? (?:collisions?|collides?|clash(?:es)?)|(?:not|never) declared|use.before.def\w*",
+        "inlining ends in a symbol collision",
+        "the hash has a collision",
+    ),
+    Cue(
+        "it departs from a reference",
+        FailureKind.MISCOMPILE,
+        HINT,
+        r"(?:diverge(?:s|nce)|deviates|difference|disagrees) (?:with|from)",
+        "this deviates from the specification",
+        "it makes no difference",
+    ),
+    Cue(
         "the output beside the one that is due",
         FailureKind.MISCOMPILE,
         HINT,

@@ -8,8 +8,9 @@ from mlirbugs.parse.languages import Source
 from mlirbugs.parse.projects import LLVM, Project
 from mlirbugs.parse.prose.command_cues import BARE_RUN_CUES, PASS_CUES
 from mlirbugs.parse.prose.cues import Claim
-from mlirbugs.parse.prose.mentions import MAX_SENTENCE, commands_in_sentence, named_tool
+from mlirbugs.parse.prose.mentions import MAX_SENTENCE, clauses, commands_in_sentence, named_tool
 from mlirbugs.parse.prose.posts import Post
+from mlirbugs.parse.prose.role_cues import ROLE_CUES, WORKS
 from mlirbugs.parse.shell.pipes import Certainty, WrittenCommand, read_commands, repair_typography
 from mlirbugs.syntax.command import Stage
 from mlirbugs.syntax.flags import flag_name, is_pass
@@ -97,14 +98,24 @@ def _mentioned_flags(text: str) -> Claim[Flags]:
     """The flags that the first sentence to name any names."""
     lines = [line[:MAX_SENTENCE] for line in repair_typography(text).split("\n") if "-" in line or ".module(" in line]
     for index, line in enumerate(lines[:MAX_LINES]):
-        if _OTHER_PROGRAM.match(line):
+        if _OTHER_PROGRAM.match(line) or not (_flags_in(line) or _FLAGS_ALONE.match(line)):
             continue
         listed = [each.rstrip(" \\") for each in takewhile(_FLAGS_ALONE.match, lines[index : index + MAX_LINES])]
-        words = listed or dict.fromkeys(_flags_in(line))
+        words = listed or dict.fromkeys(_flags_in(_without_cures(line)))
         commands = read_commands(" ".join([MLIR_OPT, *words])) if words else []
         if commands and (flags := commands[0].first.args) and not all(map(_NO_CAUSE.match, flags)):
             return Claim(flags, "flags in a sentence", line)
     return Claim(None)
+
+
+def _without_cures(line: str) -> str:
+    """Drops the clauses about flags that work, and puts `B after A` in the order in which they run."""
+    kept = []
+    for clause in clauses(line):
+        words = re.sub(r"`[^`]*`", "FLAG", clause.lower())
+        if all(hit.cue is not WORKS for hit in ROLE_CUES.hits(words)):
+            kept.append(" ".join(reversed(clause.split(" after ", 1))))
+    return "".join(kept)
 
 
 def _flags_in(sentence: str) -> list[str]:
@@ -120,13 +131,14 @@ def _flags_in(sentence: str) -> list[str]:
 def _mentioned_passes(title: str, prose: str, project: Project) -> Claim[Flags]:
     """The flags of the passes that a report names without their dashes."""
     for line in (title[:MAX_SENTENCE], *prose[:MAX_SENTENCE].split("\n")):
-        names = ["".join(groups) for groups in _NAMED_PASS.findall(line)]
+        groups = _NAMED_PASS.findall(_without_cures(line)) if _NAMED_PASS.search(line) else []
+        names = ["".join(each) for each in groups]
         if names := names or (_PASS_IN_TITLE.findall(line) if line == title else []):
             return Claim(tuple(dict.fromkeys(f"--{name}" for name in names)), "a pass by its name", line)
     # Other projects have inliners and canonicalizers of their own, and a tag names an area of the code.
     opening = _TAG.sub("", f"{title}\n{prose[:500]}").lower() if project is LLVM else ""
-    hits = list(PASS_CUES.hits(opening))
-    if len({hit.cue for hit in hits}) == 1:
+    hits = list(PASS_CUES.hits("\n".join(map(_without_cures, opening.split("\n")))))
+    if len({hit.cue for hit in hits}) == 1 and hits[0].cue.meaning:
         return Claim((hits[0].cue.meaning,), hits[0].cue.name, hits[0].quote)
     return Claim(None)
 

@@ -15,6 +15,7 @@ from mlirbugs.parse.prose.links import input_link, other_files
 from mlirbugs.parse.prose.named_flags import implied_command
 from mlirbugs.parse.prose.pairing import Candidate, flags_of, pair
 from mlirbugs.parse.prose.posts import Post
+from mlirbugs.parse.prose.roles import OVERRULED
 from mlirbugs.parse.shell.pipes import Certainty, WrittenCommand
 from mlirbugs.syntax.command import Command
 
@@ -87,9 +88,12 @@ def find_reproducers(
 
 
 def _could_run(candidate: Candidate, command: WrittenCommand | None, failure: Failure | None) -> bool:
-    """An excerpt gets no further than the parser, so it is an input only where the parser is what fails."""
+    is_guessed = command and command.certainty is Certainty.MENTION
+    if candidate.cue == OVERRULED.cue and is_guessed and not (failure and failure.kind in CRASH_KINDS):
+        return False  # most likely, what those flags gave
     if not (candidate.input and candidate.language is Language.MLIR and is_excerpt(candidate.input)):
         return True
+    # An excerpt gets no further than the parser, so it is an input only where the parser is what fails.
     if not (command and failure):
         return False
     return failure.phase is Phase.PARSING or command.input_file == "-" or not command.first.args

@@ -25,12 +25,23 @@ FAILS = Cue(
     "this one does not work",
     "this one works",
 )
+WORKS = Cue(
+    "said to work",
+    Role.VARIANT,
+    LIKELY,
+    r"""works|working(?! (?:on|with)\b)|work.?around|(?:is|are|compiles|runs) (?:just )?(?:fine|ok)|succeeds
+        |^(?:ok|fine|good)(?=\W*$)
+            |(?:no|no longer|not|\w+n't) (?:\w+ an? )?(?:crash|fail|assert|segfault|happen|occur)\w*
+        |(?:avoids|fixes|hides|solves) (?:it|this|the \w+)|goes away|disappears""",
+    "with i32 it does not crash",
+    "i am working on a lowering",
+)
 PRINTED = Cue(
     "what a tool gave",
     Role.ACTUAL,
     LIKELY,
     r"""actual(?:ly)?|outputs?|results?|resulting|produce[sd]?|generate[sd]|gets?|got|getting|gives|gave|yields
-        |prints?|emits|becomes?|observed|obtain(?:ed|s)?|ends up
+        |prints?|emits|becomes?|observed|obtain(?:ed|s)?|ends? up(?: with)?|replac\w+(?: it| this)? with
         |(?:lower|convert|transform|fold|canonicaliz|rewritt?|simplifi|optimiz|bufferiz)\w*(?: it| this)? (?:to|as)""",
     "it is lowered to",
     "the lowering",
@@ -56,15 +67,7 @@ ROLE_CUES = Cues(
         "reduced from #12",
     ),
     FAILS,
-    Cue(
-        "a variant that works",
-        Role.VARIANT,
-        LIKELY,
-        r"""works|working(?! (?:on|with)\b)|workaround|(?:is|are|compiles|runs) (?:just )?(?:fine|ok)|succeeds
-            |(?:no|no longer|not|\w+n't) (?:\w+ an? )?(?:crash|fail|assert|segfault)\w*""",
-        "with i32 it does not crash",
-        "i am working on a lowering",
-    ),
+    WORKS,
     Cue(
         "the subject of the report",
         Role.INPUT,
@@ -89,7 +92,7 @@ ROLE_CUES = Cues(
         "offered as an example",
         Role.INPUT,
         LIKELY,
-        r"given|consider|take|source|example|sample|snippet|from|turns|(?:on|for) th(?:e|is)",
+        r"given|consider|take|source|example|sample|snippet|from|turns|(?:on|for) th(?:e|is)|(?:for|with|on)(?=\W*$)",
         "consider",
         "considerable",
     ),
@@ -109,7 +112,7 @@ ROLE_CUES = Cues(
 # How the text after a program or a command opens.
 VERDICT_CUES = Cues(
     Cue(
-        "said to work",
+        "said afterwards to work",
         Role.VARIANT,
         PLAIN,
         r"""^\W*(?:(?:this|that|which|the above)(?: one)? )?(?:works|is fine|runs fine|compiles fine|succeeds)

@@ -5,20 +5,26 @@ import re
 from mlirbugs.parse.languages import Language, is_excerpt
 from mlirbugs.parse.prose.cues import PLAIN, Claim, Hit
 from mlirbugs.parse.prose.pieces import Piece
-from mlirbugs.parse.prose.role_cues import FAILS, PRINTED, ROLE_CUES, VERDICT_CUES, Role
+from mlirbugs.parse.prose.role_cues import FAILS, PRINTED, ROLE_CUES, VERDICT_CUES, WORKS, Role
 from mlirbugs.parse.shell.pipes import Certainty
+
+OVERRULED = Claim(Role.INPUT, "called something else, but no other program could be the input")
 
 _CONTRAST = re.compile(r"\b(?:but|however|instead|whereas)\b")
 _POINTS_AHEAD = re.compile(r"\b(?:following|follows|below|this|here)\b|[^.!?\s]\s*$")
 _GENERIC_OP = re.compile(r'(?:%\S++ = )?"\w++\.[\w.]++"\(')
-_COMMAND_SPAN = re.compile(r"`[^`]*\s[^`]*`|(?<!\S)--?\w\S*|https?://\S+|</?\w+>")
+_COMMAND_SPAN = re.compile(r"(`[^`\s]*`)|`[^`]*`|(?<!\S)--?\w\S*|https?://\S+|</?\w+>")
 _SYMBOL = re.compile(r"@\w+")
 _FILE_NAME = re.compile(r"\b[\w-]{1,100}\.(?:mlir|td|ll|pdll)\b")
 
 
+def _file_only(span: re.Match[str]) -> str:
+    return span[1] if span[1] and not span[1].startswith("`-") else " "
+
+
 def _last_sentence(lead: str) -> str:
     lines = (line for line in reversed(lead.split("\n")) if re.search(r"\w", re.sub(r"</?\w+>", "", line)))
-    sentences = re.split(r"[.!?] +(?=\w)", _COMMAND_SPAN.sub(" ", next(lines, "")[-400:]))
+    sentences = re.split(r"[.!?] +(?=\w)", _COMMAND_SPAN.sub(_file_only, next(lines, "")[-400:]))
     return sentences[-1].lower()
 
 
@@ -36,12 +42,22 @@ def _telling_cue(piece: Piece) -> Hit[Role] | None:
     return best
 
 
+def _noted_to_work(piece: Piece) -> Hit[Role] | None:
+    """By the comment that ends a command, or by the only comment of a program."""
+    if piece.command:
+        note = piece.command.text.partition(" # ")[2]
+    else:
+        note = piece.text[2:].partition("\n")[0] if piece.text.startswith("//") and piece.text.count("//") == 1 else ""
+    hits = list(ROLE_CUES.hits(note[:200].strip().lower())) if note else []
+    return hits[0] if [hit.cue for hit in hits] == [WORKS] else None
+
+
 def stated_role(pieces: list[Piece], index: int) -> Claim[Role]:
-    """What the words before a piece say, or a verdict just after it."""
+    """What the words before a piece say, unless a comment in it or a verdict just after it says that it works."""
     piece = pieces[index]
     after = next((other.lead for other in pieces[index + 1 : index + 3] if other.lead), "")
     is_new = after and not (piece.lead and after.startswith(piece.lead))
-    hit = (VERDICT_CUES.first(after[:200].lower()) if is_new else None) or _telling_cue(piece)
+    hit = _noted_to_work(piece) or (is_new and VERDICT_CUES.first(after[:200].lower())) or _telling_cue(piece)
     return Claim(hit.cue.meaning, hit.cue.name, hit.quote) if hit else Claim(None)
 
 
@@ -71,7 +87,7 @@ def assign_roles(pieces: list[Piece], is_reply: bool) -> dict[int, Claim[Role]]:
         # Cues mislead too. Where none names an input, it is the first program that is not plainly something else.
         for index, claim in stated.items():
             if not _is_ruled_out(pieces, index, claim, len(programs) == 1):
-                roles[index] = Claim(Role.INPUT, "the first program that may be one")
+                roles[index] = OVERRULED._replace(text=claim.text) if claim.value else roles[index]
                 break
     if len(inputs := [index for index, claim in roles.items() if claim.value is Role.INPUT]) > 1:
         excerpts = [

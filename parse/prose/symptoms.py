@@ -7,9 +7,10 @@ from itertools import islice
 from msgspec.structs import replace
 
 from mlirbugs.core.findings import CRASH_KINDS, Failure, FailureKind
+from mlirbugs.parse.languages import Source
 from mlirbugs.parse.logs.failures import describe, read_failure
 from mlirbugs.parse.logs.headlines import Headline
-from mlirbugs.parse.prose.cues import LIKELY, PLAIN, Claim, Hit
+from mlirbugs.parse.prose.cues import HINT, LIKELY, PLAIN, Claim, Hit
 from mlirbugs.parse.prose.failure_cues import DENIAL_CUES, EXIT_CUES, FAILURE_CUES, TITLE_CUES, WISH_CUES
 from mlirbugs.parse.prose.posts import Post
 
@@ -83,7 +84,7 @@ def _logged_later(posts: list[Post], told: FailureKind | None) -> Failure | None
 
 
 def _told(title: str, labels: Sequence[str], body: Post) -> Claim[FailureKind]:
-    """The kind with the most weight. Words that are less than plain need a program that they could be about."""
+    """The kind with the most weight."""
     votes = _votes(title, TITLE_FACTOR)
     for label in labels:
         if kind := _LABELS.get(label.rpartition(":")[2]):
@@ -101,8 +102,7 @@ def _told(title: str, labels: Sequence[str], body: Post) -> Claim[FailureKind]:
     if not families:
         return Claim(None)
     best, *others = sorted(families.values(), key=_support, reverse=True)
-    shows_program = any(piece.language or piece.source for piece in body.pieces) or body.links
-    if _support(best) < (LIKELY if shows_program else LIKELY * TITLE_FACTOR):
+    if _support(best) < _needed(best[0][1].value, body):
         return Claim(None, f"too little: {best[0][1].cue}", best[0][1].text)
     if _support(best) < PLAIN and (wish := WISH_CUES.first("\n".join([title, *labels, prose]).lower())):
         return Claim(None, wish.cue.name, wish.quote)
@@ -112,6 +112,14 @@ def _told(title: str, labels: Sequence[str], body: Post) -> Claim[FailureKind]:
     return next(
         (claim for weight, claim in best if claim.value is not FailureKind.OTHER and weight >= LIKELY), best[0][1]
     )
+
+
+def _needed(kind: FailureKind | None, body: Post) -> int:
+    """The more a report shows, the less it has to say. An input and its output, with no log, are there to compare."""
+    programs = sum(1 for piece in body.pieces if piece.language or piece.source in (Source.FIRRTL, Source.VERILOG))
+    if programs > 1 and kind is FailureKind.MISCOMPILE:
+        return HINT
+    return LIKELY if programs or body.links or any(piece.source for piece in body.pieces) else LIKELY * TITLE_FACTOR
 
 
 def _support(votes: list[_Vote]) -> int:
