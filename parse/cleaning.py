@@ -12,14 +12,13 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[mK]")
 _MAIL_QUOTE = re.compile(r"\nOn .{5,200} wrote:\s*\n")
 # lit's gutter, and a CI service's times.
 _GUTTER = re.compile(r"^(?:# \|(?: |$)|\d{4}-\d\d-\d\dT[\d:.]{8,20}Z )", re.M)
+_TIME_ZONE = re.compile(r"Z (?<=\dZ )")
 # GitHub takes a frame's number for an issue's, and rewrites it when the text is edited or moved.
 _LINKED_FRAME = re.compile(r"^( *+)(?:\[(#\d++)\]\(http\S++(?<=\))|[\w-]++/[\w.-]++(#\d++)) 0x", re.M)
 _FRAME_IN_LINE = re.compile(r"(?<=\S) {1,3}(?=#\d{1,3} 0x[0-9a-f]{12,16} )")
-# Within a fence, markup is part of the program.
-_FENCED = r"(?P<fenced>```(?s:.*?)```)"
-_TEMPLATE_HINT = re.compile(rf"{_FENCED}|<!--(?:(?!<!--).)*?-->", re.S)
+_TEMPLATE_HINT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.S)
 _PRE = re.compile(r"<pre(?: [^<>]*+)?>(?:<code[^<>]*+>)?((?>(?:[^<]++|<(?!/?pre\b|/code>))*))(?:</code>)?\s*+</pre>")
-_QUOTED_LINE = re.compile(rf"^ {{0,3}}>.*\n?|{_FENCED}", re.M)
+_QUOTED_LINE = re.compile(r"^ {0,3}>.*\n?", re.M)
 
 
 def normalize(text: str) -> str:
@@ -28,17 +27,28 @@ def normalize(text: str) -> str:
             text = text.replace(old, new)
     if "\x1b" in text:
         text = _COLOUR.sub("", text)
-    if "# |" in text or "Z " in text:
+    if ("|" in text and "# |" in text) or _TIME_ZONE.search(text):
         text = _GUTTER.sub("", text)
-    if ") 0x" in text or "project#" in text:
+    if ("](" in text and ") 0x" in text) or "project#" in text:
         text = _LINKED_FRAME.sub(r"\1\2\3 0x", text)
     if ") #" in text or ":0 #" in text:
         text = _FRAME_IN_LINE.sub("\n", text)  # a log that lost its line breaks
     return text
 
 
+def _cut_from_prose(markup: re.Pattern[str], text: str) -> str:
+    """Within a fence, it is part of the program."""
+    kept, start, fences = [], 0, 0
+    for match in markup.finditer(text):
+        fences += text.count("```", start, match.start())
+        kept.append(text[start : match.end() if fences % 2 else match.start()])
+        start = match.end()
+        fences += match[0].count("```") if fences % 2 else 0
+    return "".join(kept) + text[start:]
+
+
 def _without_html(text: str) -> str:
-    text = _TEMPLATE_HINT.sub(r"\g<fenced>", text) if "<!--" in text else text
+    text = _cut_from_prose(_TEMPLATE_HINT, text)
     return _PRE.sub(lambda pre: f"\n```\n{html.unescape(pre[1])}\n```\n", text)
 
 
@@ -48,5 +58,5 @@ def written_texts(report: Report) -> Iterator[tuple[str, str, bool]]:
     for comment in report.comments or ():
         if not comment.body.lstrip().startswith(BOT_COPY):
             text = _MAIL_QUOTE.split(_without_html(normalize(comment.body)), maxsplit=1)[0]
-            text = _QUOTED_LINE.sub(r"\g<fenced>", text) if ">" in text else text
+            text = _cut_from_prose(_QUOTED_LINE, text) if ">" in text else text
             yield "comment", text, comment.author == report.author

@@ -60,6 +60,8 @@ SOURCE_FORMS = (
     SourceForm(Source.FORTRAN, "end subroutine", r"end (?:program|subroutine)", ("fortran", "f90"), ("f90",)),
 )
 _SOURCE_LINE = re.compile(r"\n *+(?:" + "|".join(f"({form.line})" for form in SOURCE_FORMS) + ")")
+_SOURCE_SUFFIXES = {suffix: form.source for form in SOURCE_FORMS for suffix in form.suffixes}
+_SOURCE_FLAGS = {flag: form.source for form in SOURCE_FORMS for flag in form.flags}
 _STATEMENT = re.compile(r"[;{:)] *+(?:\n|$)")
 _VALUE = re.compile(r"%[\w$.-]++")
 _RESULTS = re.compile(r"^ *+%[^=\n]*+=", re.M)
@@ -108,8 +110,8 @@ def source_in(code: str, tag: str = "") -> Source | None:
 
 def source_read(file: str | None, arguments: tuple[str, ...]) -> Source | None:
     """The language that a command reads in place of MLIR."""
-    suffix, flags = (file or "").rpartition(".")[2].lower(), {argument.lstrip("-") for argument in arguments}
-    return next((form.source for form in SOURCE_FORMS if suffix in form.suffixes or flags & {*form.flags}), None)
+    by_flag = (_SOURCE_FLAGS[flag] for argument in arguments if (flag := argument.lstrip("-")) in _SOURCE_FLAGS)
+    return _SOURCE_SUFFIXES.get((file or "").rpartition(".")[2].lower()) or next(by_flag, None)
 
 
 def is_excerpt(program: str) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mlirbugs.parse.projects import LLVM, Project, project_of
 from mlirbugs.parse.prose.build_cues import CAUSE, COMMIT_CUES, OWN_BUILD_CUES, VERSION_CUES
-from mlirbugs.parse.prose.cues import Claim, Cues, words_around
+from mlirbugs.parse.prose.cues import PLAIN, Claim, Cue, Cues, words_around
 from mlirbugs.parse.prose.posts import Post
 
 MAX_CANDIDATES = 30
@@ -62,7 +62,12 @@ def find_version(repo: str, title: str, body: Post) -> Claim[str]:
 
 def _weighed(mentions: list[_Mention], cues: Cues[bool]) -> Claim[str]:
     """The candidate with the weightiest cue, unless another has as much for it."""
-    hits = [(mention, hit.cue) for mention in mentions if (hit := cues.first(mention.clause))]
+    hits: list[tuple[_Mention, Cue[bool]]] = []
+    settled: set[str] = set()
+    for mention in mentions:
+        if mention.value not in settled and (hit := cues.first(mention.clause)):
+            hits.append((mention, hit.cue))
+            settled |= {mention.value} if hit.cue.meaning and hit.cue.weight == PLAIN else set()
     blamed = tuple(mention.value for mention, cue in hits if cue is CAUSE)
     backed = [(mention, cue) for mention, cue in hits if cue.meaning and not mention.value.startswith(blamed)]
     if not backed:
@@ -113,9 +118,10 @@ def _surroundings(matches: Iterable[re.Match[str]]) -> Iterator[tuple[re.Match[s
 
 def _clause(before: str, mark: str, after: str, project: Project) -> str:
     """A candidate that opens its line takes the label above it."""
-    *above, line = _MARKUP.sub(" ", before).split("\n")
-    if not _WORD.search(line):
-        label = next((each.strip() for each in reversed(above) if _WORD.search(each)), "")
+    above, _, line = before.rpartition("\n")
+    if not _WORD.search(line := _MARKUP.sub(" ", line)):
+        lines = reversed(_MARKUP.sub(" ", above).split("\n"))
+        label = next((each.strip() for each in lines if _WORD.search(each)), "")
         if label.endswith((":", "：", "**")) or (len(label) < 40 and not label.endswith(".")):
             line = f"{label.rstrip(':：*')}: {line}"
     clause = _CLAUSE_END.split(line)[-1] + mark + _CLAUSE_END.split(after, 1)[0]

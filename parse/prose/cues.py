@@ -52,7 +52,12 @@ class Cues(Generic[Meaning]):
 
     @cached_property
     def _any(self) -> re.Pattern[str]:
-        return re.compile(r"\b(?=\w)(?:" + "|".join(f"({pattern})" for pattern in self._patterns) + r")(?!\w)")
+        # A group for each row would halve the speed, so the row is found afterwards.
+        return re.compile(rf"\b(?=\w)(?:{'|'.join(self._patterns)})(?!\w)")
+
+    @cached_property
+    def _each_whole(self) -> list[re.Pattern[str]]:
+        return [re.compile(rf"(?:{pattern})(?!\w)") for pattern in self._patterns]
 
     def first(self, text: str) -> Hit[Meaning] | None:
         """The uppermost row that fits anywhere in a short text."""
@@ -63,7 +68,9 @@ class Cues(Generic[Meaning]):
 
     def hits(self, text: str) -> Iterator[Hit[Meaning]]:
         """Every cue that is made of whole words, in the order of the text."""
-        return (Hit(self.rows[match.lastindex - 1], match) for match in self._any.finditer(text) if match.lastindex)
+        for match in self._any.finditer(text):
+            rows = zip(self.rows, self._each_whole, strict=True)
+            yield Hit(next(row for row, pattern in rows if pattern.match(text, match.start())), match)
 
 
 def words_around(text: str, start: int, end: int) -> str:

@@ -162,6 +162,8 @@ def flags_of(command: Command) -> list[list[str]]:
 
 def _ranked(commands: dict[int, WrittenCommand]) -> list[int]:
     """Orders the commands of one input, and drops those that only repeat another, whole or in part."""
+    if len(commands) < 2:
+        return list(commands)
     dump = next((flags_of(each)[0] for each in commands.values() if each.certainty is Certainty.DUMP), None)
     # Commands that read different files may be steps, of which the dump shows the last.
     are_rivals = len({each.input_file for each in commands.values() if each.certainty is not Certainty.DUMP}) == 1

@@ -63,6 +63,8 @@ def find_reproducers(
             continue
         pipe = command or Command(())
         key = (str(flags_of(pipe)), " ".join(text.split()) if text else link)
+        if key in reproducers:
+            continue
         is_variant = (
             command
             and command.certainty is Certainty.DUMP
@@ -81,7 +83,7 @@ def find_reproducers(
             expected_output=candidate.expected,
             failure=_own_failure(post, candidate, failure) if reproducers else None,
         )
-        reproducers.setdefault(key, Grounded(reproducer, grounds, command))
+        reproducers[key] = Grounded(reproducer, grounds, command)
         if len(reproducers) == MAX_REPRODUCERS:
             break
     return list(reproducers.values()), None if reproducers else _reason(posts, [c for _, c in found])

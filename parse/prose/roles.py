@@ -19,7 +19,10 @@ _FILE_NAME = re.compile(r"\b[\w-]{1,100}\.(?:mlir|td|ll|pdll)\b")
 
 
 def _file_only(span: re.Match[str]) -> str:
-    return span[1] if span[1] and not span[1].startswith("`-") else " "
+    """The words in a command, a flag or a link are no cues."""
+    if span[1] and not span[1].startswith("`-"):
+        return span[1]
+    return " " if span[0].startswith("<") else " _ "
 
 
 def _last_sentence(lead: str) -> str:
@@ -75,6 +78,8 @@ def file_name(piece: Piece) -> str | None:
 def assign_roles(pieces: list[Piece], is_reply: bool) -> dict[int, Claim[Role]]:
     """The role of each program, by its index."""
     programs = _programs(pieces)
+    if len(programs) == 1 and not is_reply and not pieces[index := min(programs)].is_printed and _is_run(pieces, index):
+        return {index: Claim(Role.INPUT, "the only program, and a command follows it")}
     stated = {index: _own_role(pieces, index, index == min(programs)) for index in programs}
     roles: dict[int, Claim[Role]] = {}
     last_input = None
@@ -97,6 +102,10 @@ def assign_roles(pieces: list[Piece], is_reply: bool) -> dict[int, Claim[Role]]:
     return roles
 
 
+def _is_run(pieces: list[Piece], index: int) -> bool:
+    return any(piece.command and piece.command.certainty >= Certainty.PARTIAL for piece in pieces[index + 1 :])
+
+
 def _own_role(pieces: list[Piece], index: int, is_first: bool) -> Claim[Role]:
     piece, said = pieces[index], stated_role(pieces, index)
     if piece.file:
@@ -112,7 +121,7 @@ def _own_role(pieces: list[Piece], index: int, is_first: bool) -> Claim[Role]:
 def _is_ruled_out(pieces: list[Piece], index: int, claim: Claim[Role], is_alone: bool) -> bool:
     if _is_logged(pieces, index) or (not is_alone and claim.value not in (None, Role.ACTUAL)):
         return True
-    if any(piece.command and piece.command.certainty is not Certainty.DUMP for piece in pieces[index + 1 :]):
+    if _is_run(pieces, index):
         return False  # one tool's output may be the next one's input
     hit = _telling_cue(pieces[index]) if claim.value else None
     if hit and hit.cue.meaning is Role.ASIDE and hit.cue.weight == PLAIN:

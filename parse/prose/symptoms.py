@@ -57,12 +57,13 @@ def _main_failure(title: str, labels: Sequence[str], posts: list[Post]) -> Claim
     is_assertion = "' failed" in title or "assert" in title.lower()
     titled = read_failure(_BARE_CONDITION.sub(r"Assertion \1 failed", title) if is_assertion else title, ())
     titled = titled if titled and titled.message else None
-    kind, cue, text = _told(title, labels, body)
+    is_open = not failure or failure.kind is FailureKind.OTHER
+    kind, cue, text = _told(title, labels, body) if is_open else Claim(None)
     if failure:
         # A trace that was pasted without its headline may have it in the title or the prose.
         if titled and titled.kind in CRASH_KINDS:
             return _logged(replace(titled, stack=failure.stack, tool=failure.tool, phase=failure.phase), "the title")
-        if failure.kind is FailureKind.OTHER and kind and kind not in (FailureKind.MISCOMPILE, FailureKind.DIAGNOSTIC):
+        if kind and kind not in (FailureKind.MISCOMPILE, FailureKind.DIAGNOSTIC):
             signature = failure.signature and failure.signature.replace("other", kind, 1)
             return Claim(replace(failure, kind=kind, signature=signature), cue, text)
         return _logged(failure, "the body")

@@ -34,7 +34,7 @@ LOG = re.compile(
         |\s*+(?:{re.escape(TRACE_MARK)}|PLEASE\ submit|Stack\ dump|LLVM\ ERROR|UNREACHABLE|Assertion\ failed
                |Segmentation\ fault|Aborted|==\d++==|=====|(?:error|warning):\ |//\ (?:-----//|\*\*\*)\ IR\ Dump
                |(?:[^\s"/%]|/(?!/))[^\s"]*?:\d++(?::\d++)?:\ |loc\(.{{1,300}}\):\ (?:error|warning)
-               |[\w.-]++:\ \S++:\d++:\ |within\ split\ at\ |JIT\ session\ error)""",
+               |[\w.-]++:\ [^\s:]++:\d++:\ |within\ split\ at\ |JIT\ session\ error)""",
     re.X,
 )
 CARET = re.compile(r"[\s~]*+\^~*+\s*+$")

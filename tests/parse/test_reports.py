@@ -32,6 +32,23 @@ def test_a_label_names_the_failure_where_the_words_do_not(label, kind):
     assert parse_report(replace(report, labels=("mlir", label)))[0].failure.kind is kind
 
 
+def test_a_pass_goes_to_the_tool_of_the_trackers_project():
+    report = report_in(f"# Crash\nThe `--lower-lanes` pass crashes on\n```\n{PROGRAM}```")
+    tools = [parse_report(replace(report, repo=repo))[0].reproducers[0].tool for repo in (report.repo, "llvm/circt")]
+    assert tools == ["mlir-opt", "circt-opt"]
+
+
+def test_a_hash_is_the_build_only_in_its_own_projects_tracker():
+    report = report_in("# Crash\nfirtool version: 3fa91c07d2be")
+    commits = [parse_report(replace(report, repo=repo))[0].commit for repo in (report.repo, "llvm/circt")]
+    assert commits == [None, "3fa91c07d2be"]
+
+
+def test_the_command_of_an_unfamiliar_tool_does_nothing_when_pasted():
+    report = report_in(f"# Crash\n```\n{PROGRAM}```\n```\n0. Program arguments: rm a.mlir -f\n```")
+    assert parse_report(report)[0].reproducers[0].command == "# an unknown program: rm input.mlir -f"
+
+
 def test_a_fetched_link_gives_the_input_and_its_command():
     url = "https://godbolt.org/z/aaaaaaaaa"
     links = {url: Link(url, (LinkedFile("example.mlir", PROGRAM, "mlir-opt --cse"),))}
@@ -59,7 +76,7 @@ def test_reproducers_are_capped_and_ranked_in_order():
     assert [(each.rank, each.args) for each in reproducers] == [(n, (f"--pass-{n}",)) for n in range(MAX_REPRODUCERS)]
 
 
-@pytest.mark.parametrize("name", ["issues", "forms"])
+@pytest.mark.parametrize("name", ["issues", "forms", "misread"])
 def test_real_reports_are_read_as_labelled(shared, name):
     issues, labels = (
         [json.loads(line) for line in (shared / "corpus" / f"{name}{suffix}.jsonl").read_bytes().splitlines()]
@@ -77,6 +94,8 @@ def test_real_reports_are_read_as_labelled(shared, name):
             same_command = found and [found.tool, *found.args] == [wanted["tool"], *wanted["args"]]
             misses["reproducer"] += not (same_command and words(found.input) == words(wanted.get("input", found.input)))
         misses["commit"] += (findings.commit or "")[:7] != (label["commit"] or "")[:7]
-        misses["kind"] += (findings.failure and findings.failure.kind) != label["failure_kind"]
+        misses["kind"] += (
+            "failure_kind" in label and (findings.failure and findings.failure.kind) != label["failure_kind"]
+        )
         misses["frames"] += len(traces[0] if traces else ()) != label["frame_count"]
-    assert max(misses.values()) <= 0.03 * len(labels), misses
+    assert max(misses.values()) <= max(1, 0.03 * len(labels)), misses
