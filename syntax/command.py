@@ -10,6 +10,8 @@ from msgspec import Struct
 from mlirbugs.syntax.flags import FLAGS, Trait, flag_name, takes_next_word
 from mlirbugs.syntax.tools import MLIR_OPT, Work, tool_of
 
+_UNKNOWN_PROGRAM = "# an unknown program: "
+
 
 class Flag(NamedTuple):
     name: str  # without dashes; empty for a word that is no flag
@@ -57,7 +59,7 @@ class Command(Struct, frozen=True):
     @staticmethod
     def of_line(line: str) -> "Command":
         """Reads what `line` wrote."""
-        words = groupby(shlex.split(line, comments=True), lambda word: word == "|")
+        words = groupby(shlex.split(line.removeprefix(_UNKNOWN_PROGRAM), comments=True), lambda word: word == "|")
         (tool, _input, *args), *later = [tuple(stage) for is_pipe, stage in words if not is_pipe]
         return Command.of((tool, *args), *later)
 
@@ -85,7 +87,7 @@ class Command(Struct, frozen=True):
         stages = [Stage(self.first.tool, (self.input_name, *self.first.args)), *self.stages[1:]]
         kept = [shlex.join((s.tool, *s.args)) for s in takewhile(lambda s: s.work is not Work.UNKNOWN, stages)]
         if self.first.work is Work.UNKNOWN:
-            return "# an unknown program: " + " ".join(shlex.join((stages[0].tool, *stages[0].args)).splitlines())
+            return _UNKNOWN_PROGRAM + " ".join(shlex.join((stages[0].tool, *stages[0].args)).splitlines())
         return " | ".join(kept) + ("  # and another program, left out" if len(kept) < len(stages) else "")
 
     @property

@@ -382,4 +382,15 @@ EXIT_CUES = Cues(
         "it prints the error but exits with 0",
         "it prints the error and exits with 1",
     ),
+    Cue(
+        "a failure that is not signalled",
+        FailureKind.OTHER,
+        PLAIN,
+        r"""(?<!non.)\bzero exit (?:code|status)
+            |(?:missing|lacks|without|never|not|n't)(?: \w+){0,2} `?signalpassfailure
+            |(?:but|yet|still)(?: \S+){0,3} (?:(?:returns|reports) success
+                |exits (?:successfully|(?:with )?(?:0|zero)\b))""",
+        "zero exit code on failure",
+        "non-zero exit code on failure",
+    ),
 )

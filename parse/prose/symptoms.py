@@ -21,6 +21,7 @@ TITLE_FACTOR = 2
 LABEL_WEIGHT = PLAIN + LIKELY
 
 _LABELS = {"miscompilation": FailureKind.MISCOMPILE, "hang": FailureKind.HANG, "crash": FailureKind.OTHER}
+_FROM_TRACE = ("stack", "tool", "phase", "pass_class", "recursion")
 _BUILD_PROBLEM = re.compile(
     r"FAILED: |CMake Error|undefined (?:reference|symbol)|ninja: build stopped|error (?:C|LNK)\d{4}"
 )
@@ -62,7 +63,7 @@ def _main_failure(title: str, labels: Sequence[str], posts: list[Post]) -> Claim
     if failure:
         # A trace that was pasted without its headline may have it in the title or the prose.
         if titled and titled.kind in CRASH_KINDS:
-            return _logged(replace(titled, stack=failure.stack, tool=failure.tool, phase=failure.phase), "the title")
+            return _logged(replace(titled, **{name: getattr(failure, name) for name in _FROM_TRACE}), "the title")
         if kind and kind not in (FailureKind.MISCOMPILE, FailureKind.DIAGNOSTIC):
             signature = failure.signature and failure.signature.replace("other", kind, 1)
             return Claim(replace(failure, kind=kind, signature=signature), cue, text)

@@ -9,6 +9,7 @@ from mlirbugs.core.reports import Closure, Link, LinkedFile
 from mlirbugs.parse.issues import parse_report
 from mlirbugs.parse.prose.reproducers import MAX_REPRODUCERS
 from mlirbugs.scrape.github_json import read_issue
+from mlirbugs.syntax.command import Command
 
 PROGRAM = "func.func @f() {\n  return\n}\n"
 
@@ -46,7 +47,9 @@ def test_a_hash_is_the_build_only_in_its_own_projects_tracker():
 
 def test_the_command_of_an_unfamiliar_tool_does_nothing_when_pasted():
     report = report_in(f"# Crash\n```\n{PROGRAM}```\n```\n0. Program arguments: rm a.mlir -f\n```")
-    assert parse_report(report)[0].reproducers[0].command == "# an unknown program: rm input.mlir -f"
+    (reproducer,) = parse_report(report)[0].reproducers
+    assert reproducer.command == "# an unknown program: rm input.mlir -f"
+    assert Command.of_line(reproducer.command) == reproducer.pipe
 
 
 def test_a_fetched_link_gives_the_input_and_its_command():
