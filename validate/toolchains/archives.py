@@ -88,12 +88,14 @@ def _unpack(archive: Path, prefix: Path, receipt: Receipt) -> Receipt:
 
 def _thin_out(prefix: Path) -> None:
     """Keeps what a run can use."""
-    # A link that leads outside would make one of the user's files a part of the toolchain.
-    for link in [path for path in prefix.rglob("*") if path.is_symlink()]:
-        if not Path(os.path.realpath(link)).is_relative_to(prefix):
-            link.unlink()
+    for folder, folders, names in os.walk(prefix):
+        os.chmod(folder, 0o755)  # some archives' are read-only
+        for path in (Path(folder, name) for name in folders + names):
+            # A link that leads outside would make one of the user's files a part of the toolchain.
+            if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(prefix):
+                path.unlink()
     used = set(map(os.path.realpath, files_in_use(prefix)))
-    for folder, _, names in os.walk(prefix, topdown=False):
+    for folder, _, names in os.walk(prefix):
         for name in names:
             if not name.endswith(_DATA_FILES) and os.path.realpath(Path(folder, name)) not in used:
                 os.unlink(Path(folder, name))
