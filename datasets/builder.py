@@ -42,7 +42,7 @@ from mlirbugs.datasets.totals import Totals
 
 
 def build_dataset(store: Store, folder: Path, pseudonymize: bool = False) -> tuple[Manifest, Totals]:
-    present = replaceable_folder(folder)
+    present = replaceable_folder(folder, is_derived=Layout.was_saved(store))
     toolchains = list(stored_toolchains(store).values())
     with replacing_folder(folder) as staging, closing(Earlier(store, folder, present)) as earlier:
         pieces = _pieces(store, earlier, toolchains, _pseudonyms(store) if pseudonymize else None)

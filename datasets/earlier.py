@@ -41,6 +41,10 @@ class Layout(Struct, frozen=True):
         save_state(store, _STATE, {code_version(*_CODE): msgpack.encode(self)})
 
     @staticmethod
+    def was_saved(store: Store) -> bool:
+        return stored_state(store, _STATE, dict[str, bytes]) is not None
+
+    @staticmethod
     def stored(store: Store) -> "Layout":
         """Empty if other code wrote it."""
         encoded = (stored_state(store, _STATE, dict[str, bytes]) or {}).get(code_version(*_CODE))

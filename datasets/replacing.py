@@ -17,11 +17,20 @@ from mlirbugs.datasets.manifest import (
 )
 
 
-def replaceable_folder(folder: Path) -> Manifest | None:
-    """Returns the manifest of the dataset that is there now, if any."""
+def replaceable_folder(folder: Path, is_derived: bool = False) -> Manifest | None:
+    """Returns the manifest of the whole dataset that is there, if any. One that `is_derived` may be damaged."""
     if folder.is_file():
         raise _in_the_way(folder, "is a file")
-    return _replaceable(folder, _files(folder)) if folder.exists() else None
+    try:
+        return _replaceable(folder, _files(folder)) if folder.exists() else None
+    except MlirbugsError:
+        if (
+            is_derived
+            and (folder / CHECKSUMS).exists()
+            and all(name in NAMES and file for name, file in _files(folder))
+        ):
+            return None
+        raise
 
 
 def replaceable_archive(archive: Path) -> Manifest | None:

@@ -148,8 +148,9 @@ def test_a_build_erases_no_file_of_the_users(examples):
     assert (examples / "dataset/notes.txt").read_text() == "mine"
 
 
-def test_a_build_writes_a_missing_file_again(validated_examples, examples):
-    (examples / "dataset/frames.parquet").unlink()
+def test_a_build_mends_a_damaged_dataset(validated_examples, examples):
+    (examples / "dataset/manifest.json").unlink()
+    (examples / "dataset/frames.parquet").write_bytes(b"")
     batch.build(examples)
     assert contents(examples / "dataset") == contents(validated_examples / "dataset")
 
