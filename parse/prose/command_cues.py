@@ -2,16 +2,20 @@
 
 from mlirbugs.parse.prose.cues import LIKELY, PLAIN, Cue, Cues
 
-# Upstream's passes, by what people call them. A report names one only if no other row fits it too.
-PASS_CUES = Cues(
+# No one else can run such code, and its words are not about upstream's passes.
+OWN_CODE_CUES = Cues(
     Cue(
-        "a pass of the reporter's own",
-        "",
+        "the reporter's own code",
+        True,
         LIKELY,
-        r"(?:my|our|custom|downstream|out.of.tree) (?:\w+ )?(?:pass|dialect|tool|compiler|pattern)(?:e?s)?",
+        r"\b(?:my|our|custom|out.of.tree) (?:\w+ )?(?:pass|dialect|tool|driver|compiler|pattern)(?:e?s)?\b",
         "my own pass calls the inliner",
         "my input goes through the inliner",
     ),
+)
+
+# Upstream's passes, by what people call them.
+PASS_CUES = Cues(
     Cue(
         "the canonicalizer",
         "--canonicalize",

@@ -6,7 +6,7 @@ from itertools import takewhile
 from mlirbugs.core.findings import Failure, Phase
 from mlirbugs.parse.languages import Source
 from mlirbugs.parse.projects import LLVM, Project
-from mlirbugs.parse.prose.command_cues import BARE_RUN_CUES, PASS_CUES
+from mlirbugs.parse.prose.command_cues import BARE_RUN_CUES, OWN_CODE_CUES, PASS_CUES
 from mlirbugs.parse.prose.cues import Claim
 from mlirbugs.parse.prose.mentions import MAX_SENTENCE, clauses, commands_in_sentence, named_tool
 from mlirbugs.parse.prose.posts import Post
@@ -138,7 +138,7 @@ def _mentioned_passes(title: str, prose: str, project: Project) -> Claim[Flags]:
     # Other projects have inliners and canonicalizers of their own, and a tag names an area of the code.
     opening = _TAG.sub("", f"{title}\n{prose[:500]}").lower() if project is LLVM else ""
     hits = list(PASS_CUES.hits("\n".join(map(_without_cures, opening.split("\n")))))
-    if len({hit.cue for hit in hits}) == 1 and hits[0].cue.meaning:
+    if len({hit.cue for hit in hits}) == 1 and not OWN_CODE_CUES.first(opening):
         return Claim((hits[0].cue.meaning,), hits[0].cue.name, hits[0].quote)
     return Claim(None)
 

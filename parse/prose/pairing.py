@@ -79,16 +79,12 @@ def pair(pieces: list[Piece], is_reply: bool) -> list[Candidate]:
 
 
 def _commands(pieces: list[Piece]) -> dict[int, WrittenCommand]:
-    shown = {piece.source for piece in pieces}
-    commands = {}
-    for index, piece in enumerate(pieces):
-        # An unknown program beside C++ is the reporter's own, which no one else can run.
-        if not (command := piece.command) or (command.first.work is Work.UNKNOWN and Source.CPP in shown):
-            continue
-        # A compiler that is given no MLIR file reads the FIRRTL that the post shows.
-        reads_source = Source.FIRRTL in shown and not (command.input_file or "").endswith(".mlir")
-        is_compiler = command.first.work is Work.COMPILES
-        commands[index] = replace(command, source=Source.FIRRTL) if reads_source and is_compiler else command
+    """A compiler that is given no MLIR file reads the FIRRTL that the post shows."""
+    commands = {index: piece.command for index, piece in enumerate(pieces) if piece.command}
+    if any(piece.source is Source.FIRRTL for piece in pieces):
+        for index, command in commands.items():
+            if command.first.work is Work.COMPILES and not (command.input_file or "").endswith(".mlir"):
+                commands[index] = replace(command, source=Source.FIRRTL)
     return commands
 
 
@@ -107,7 +103,7 @@ def _failing(ranked: list[int], commands: dict[int, WrittenCommand], pieces: lis
 
 
 def _failing_input(pieces: list[Piece], owned: dict[int, list[int]], commands: dict[int, WrittenCommand]) -> int | None:
-    """The input that is run under its own name, by the command that crashed or by the only one."""
+    """The input that is run under its own name, by the command that crashed or the only one; else the dump's."""
     stated = [
         (owner, commands[at])
         for owner, own in owned.items()
@@ -119,7 +115,9 @@ def _failing_input(pieces: list[Piece], owned: dict[int, list[int]], commands: d
         is_named = command.input_file and file_name(pieces[owner]) == command.input_file.lower()
         if is_named and (len(stated) == 1 or dump in flags_of(command)):
             return owner
-    return None
+    dumped = {(each.input_file or "").lower() for each in commands.values() if each.certainty is Certainty.DUMP}
+    named = [owner for owner in owned if file_name(pieces[owner]) in dumped]
+    return named[0] if len(named) == len(dumped) == 1 else None
 
 
 def _chained(commands: dict[int, WrittenCommand]) -> dict[int, WrittenCommand]:

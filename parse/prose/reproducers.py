@@ -10,6 +10,7 @@ from mlirbugs.core.reports import Report
 from mlirbugs.parse.languages import Language, Source, is_excerpt
 from mlirbugs.parse.logs.tool_logs import parse_log
 from mlirbugs.parse.projects import project_of
+from mlirbugs.parse.prose.command_cues import OWN_CODE_CUES
 from mlirbugs.parse.prose.cues import Claim
 from mlirbugs.parse.prose.links import input_link, other_files
 from mlirbugs.parse.prose.named_flags import implied_command
@@ -18,6 +19,7 @@ from mlirbugs.parse.prose.posts import Post
 from mlirbugs.parse.prose.roles import OVERRULED
 from mlirbugs.parse.shell.pipes import Certainty, WrittenCommand
 from mlirbugs.syntax.command import Command
+from mlirbugs.syntax.tools import Work
 
 MAX_REPRODUCERS = 20
 
@@ -47,7 +49,7 @@ def find_reproducers(
         if command is None or command.certainty is Certainty.MENTION:
             fitting = (c for c in (implied, command, *stated) if c and candidate.language in (None, c.language))
             command = next(fitting, None)
-        if command and command.source:
+        if command and (command.source or _is_private(command, title, post)):
             continue
         own = candidate.command
         if not candidate.input and own and first_input and own.language is first_input.language:
@@ -87,6 +89,10 @@ def find_reproducers(
         if len(reproducers) == MAX_REPRODUCERS:
             break
     return list(reproducers.values()), None if reproducers else _reason(posts, [c for _, c in found])
+
+
+def _is_private(command: WrittenCommand, title: str, post: Post) -> bool:
+    return command.first.work is Work.UNKNOWN and bool(OWN_CODE_CUES.first(f"{title}\n{post.text}".lower()))
 
 
 def _could_run(candidate: Candidate, command: WrittenCommand | None, failure: Failure | None) -> bool:
