@@ -1,6 +1,10 @@
 """The smallest case with the same failure."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
+
+from mlirbugs.core.results import Validation, Verdict
 
 
 class Reduction(Struct, frozen=True):
@@ -16,3 +20,13 @@ class Reduction(Struct, frozen=True):
     tokens_before: int
     tokens_after: int
     reproducer_id: str | None = None  # None for a file of the user's
+
+
+def standing(reductions: Iterable[Reduction], validations: Iterable[Validation]) -> list[Reduction]:
+    """Those that still speak for their issue: it has the reproducer that they came from, and that reproduces."""
+    reproduced = {
+        (each.reproducer_id, each.toolchain_id)
+        for each in validations
+        if each.verdict is Verdict.REPRODUCED and not (each.run_input or each.run_reproducer_id)
+    }
+    return [each for each in reductions if (each.reproducer_id, each.toolchain_id) in reproduced]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from mlirbugs.core.errors import MlirbugsError, UsageError
 from mlirbugs.core.reports import Key
-from mlirbugs.core.results import Limits, Settings
+from mlirbugs.core.results import Limits, Settings, Toolchain
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.parsed import all_findings, find_key, findings_of
 from mlirbugs.core.store.received import save_state, stored_state
@@ -18,7 +18,7 @@ from mlirbugs.jobs.summary import Summary, ToolchainSummary, note_verdicts
 from mlirbugs.validate.locally import Done, validate_locally
 from mlirbugs.validate.running.sandbox import find_bubblewrap
 from mlirbugs.validate.toolchains.specs import BuildOptions, resolve
-from mlirbugs.validate.verdicts import refresh_verdicts
+from mlirbugs.validate.verdicts import refresh_verdicts, unsettled
 
 log = logging.getLogger(__name__)
 
@@ -35,12 +35,17 @@ class ValidateOptions(Options, frozen=True):
     llvm_repo: str | None = None
     cmake_options: Sequence[str] = ()
     dry_run: bool = False
+    reduce: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
         for name in ("jobs", "timeout", "memory", "repeat"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise UsageError(f"--{name} must be more than 0, not {value}")
+
+    @property
+    def cores(self) -> int:
+        return self.jobs or len(os.sched_getaffinity(0))
 
     @property
     def settings(self) -> Settings:
@@ -77,18 +82,47 @@ def validate_step(store: Store, specs: Sequence[str], options: ValidateOptions, 
         return
     summaries: dict[str, ToolchainSummary] = {}
     predecessors: dict[str, str] = {}
-    for spec, result in carry_out(store, plan, options):
+    builds: dict[str, Toolchain] = {}
+    for spec, result in _settle(store, plan, options):
         if isinstance(result, MlirbugsError):
             _note_problem(summary, spec, result)
             continue
-        toolchain_id = result.toolchain.toolchain_id
+        builds[spec], toolchain_id = result.toolchain, result.toolchain.toolchain_id
         summaries.setdefault(
             toolchain_id, ToolchainSummary(result.toolchain, result.toolchain.label)
         ).runs_started += result.runs_started
         predecessors.setdefault(toolchain_id, stored_state(store, f"toolchain of {spec}", str) or "")
         save_state(store, f"toolchain of {spec}", toolchain_id)
+    for spec, toolchain in builds.items() if options.reduce else ():
+        try:
+            summaries[toolchain.toolchain_id].runs_started += _reduce(store, plan[spec], spec, toolchain, options)
+        except MlirbugsError as error:
+            _note_problem(summary, spec, error)
     summary.toolchains = list(summaries.values())
     note_verdicts(store, summary, predecessors)
+
+
+def _settle(
+    store: Store, plan: Mapping[str, Sequence[Key]], options: ValidateOptions
+) -> Iterator[tuple[str, Done | MlirbugsError]]:
+    """A witness on one build may call for another run on an earlier one, and their order must not matter."""
+    builds: dict[str, str] = {}
+    for spec, result in carry_out(store, plan, options):
+        if isinstance(result, Done):
+            builds[spec] = result.toolchain.toolchain_id
+        yield spec, result
+    if len(builds) > 1:
+        refresh_verdicts(store)
+        left = {spec: unsettled(store, plan[spec], build, options.settings) for spec, build in builds.items()}
+        if again := {spec: keys for spec, keys in left.items() if keys}:
+            yield from carry_out(store, again, options)
+
+
+def _reduce(store: Store, keys: Sequence[Key], spec: str, toolchain: Toolchain, options: ValidateOptions) -> int:
+    from mlirbugs.jobs.reducing_issues import reduce_step
+
+    jobs = options.jobs or 1 if options.scheduler else options.cores
+    return reduce_step(store, keys, spec, toolchain, options.build_options, options.settings, jobs, options.scheduler)
 
 
 def _note_problem(summary: Summary, spec: str, error: MlirbugsError) -> None:
@@ -114,12 +148,11 @@ def carry_out(
 
         yield from validate_on_dask(store, plan, build_options, options.settings, options.jobs or 1, options.scheduler)
         return
-    jobs = options.jobs or len(os.sched_getaffinity(0))
     for spec, keys in plan.items():
         try:
             installation = resolve(spec, build_options)
             log.info("validating %d issues on %s", len(keys), installation.toolchain.label)
-            yield spec, validate_locally(store, keys, installation, options.settings, jobs)
+            yield spec, validate_locally(store, keys, installation, options.settings, options.cores)
         except UsageError:
             raise
         except MlirbugsError as error:

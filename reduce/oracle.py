@@ -14,7 +14,7 @@ from mlirbugs.parse.logs.headlines import crash_headlines
 from mlirbugs.reduce.batches import RECOVERED, can_batch, in_batches, run_batch
 from mlirbugs.syntax.command import Case
 from mlirbugs.syntax.passes import passes_of
-from mlirbugs.validate.judging.likeness import compare_crashes, message_key, same_frames, same_message
+from mlirbugs.validate.judging.likeness import compare_crashes, message_key, same_message
 from mlirbugs.validate.running.observation import Observation, observe
 from mlirbugs.validate.running.runner import Runner
 
@@ -135,8 +135,7 @@ class Oracle:
             return any(same_message(self._error, error, exact_numbers=True) for error in seen.errors)
         if seen.outcome is not Outcome.CRASH or not found or len({wanted.phase, found.phase} - {None}) > 1:
             return False
-        # Both are of one build, so frames that differ mean that the input has slid to another call site.
-        return compare_crashes(wanted, found).same and same_frames(wanted, found) is not False
+        return compare_crashes(wanted, found).same
 
     def _is_hopeful(self, case: Case, run: Run) -> bool:
         log, recovered, _ = run.stderr.partition(RECOVERED)

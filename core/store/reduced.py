@@ -10,9 +10,17 @@ _decode = msgpack.Decoder(Reduction).decode
 
 
 def save_reduction(store: Store, key: Key, toolchain_id: str, basis: str, reduction: Reduction | None) -> None:
-    """None records that there is none to be had."""
-    encoded = reduction and msgpack.encode(reduction)
-    store.execute("REPLACE INTO reductions VALUES (?,?,?,?,?)", (*key, toolchain_id, basis, encoded))
+    """None records that there is none to be had, and keeps an earlier one."""
+    store.execute(
+        """REPLACE INTO reductions VALUES (?1,?2,?3,?4, coalesce(?5,
+           (SELECT reduction FROM reductions WHERE repo = ?1 AND number = ?2 AND toolchain_id = ?3)))""",
+        (*key, toolchain_id, basis, reduction and msgpack.encode(reduction)),
+    )
+
+
+def reduction_bases(store: Store, toolchain_id: str) -> dict[Key, str | None]:
+    rows = store.execute("SELECT repo, number, basis FROM reductions WHERE toolchain_id = ?", (toolchain_id,))
+    return {(repo, number): basis for repo, number, basis in rows}
 
 
 def save_downloaded_reduction(store: Store, key: Key, reduction: Reduction) -> None:
