@@ -28,15 +28,18 @@ HASH = re.compile(r"[0-9a-f]{7,40}")
 
 
 def git(folder: Path, *args: str) -> str:
+    return git_bytes(folder, *args).decode(errors="replace").strip()
+
+
+def git_bytes(folder: Path, *args: str, stdin: bytes = b"") -> bytes:
     if not shutil.which("git"):
         raise MlirbugsError("git is needed to fetch LLVM's source, and is not on PATH; install it")
     environment = os.environ | {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
-    done = subprocess.run(
-        ["git", "-C", str(folder), *args], capture_output=True, text=True, errors="replace", env=environment
-    )
+    done = subprocess.run(["git", "-C", str(folder), *args], input=stdin, capture_output=True, env=environment)
     if done.returncode:
-        raise MlirbugsError(f"git {args[0]} failed: {done.stderr.strip().partition(chr(10))[0]}")
-    return done.stdout.strip()
+        cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise MlirbugsError(f"git {args[0]} failed: {cause}")
+    return done.stdout
 
 
 def checked_out(folder: Path) -> str | None:
@@ -65,7 +68,7 @@ class Repository:
         if self.clone or HASH.fullmatch(name):
             for candidate in (name, f"origin/{name}"):
                 try:
-                    return git(self._history, "rev-parse", "--verify", "--end-of-options", f"{candidate}^{{commit}}")
+                    return git(self.history, "rev-parse", "--verify", "--end-of-options", f"{candidate}^{{commit}}")
                 except MlirbugsError as error:
                     log.debug("%s", error)
         raise MlirbugsError(
@@ -80,11 +83,14 @@ class Repository:
         """The full hash and the time of each that main contains."""
         return self._dated(hashes, ["main"])
 
-    def _dated(self, hashes: Iterable[str], branches: Iterable[str]) -> dict[str, tuple[str, str]]:
+    def tips(self, branches: Iterable[str] = UPSTREAM_BRANCHES) -> list[str]:
         owners = ("heads", "remotes/origin", "remotes/upstream")
         patterns = [f"refs/{owner}/{branch}" for branch in branches for owner in owners]
-        tips = git(self._history, "for-each-ref", "--format=%(objectname)", *patterns).split()
-        words = git(self._history, "rev-list", "--timestamp", *tips).split() if tips else []
+        return git(self.history, "for-each-ref", "--format=%(objectname)", *patterns).split()
+
+    def _dated(self, hashes: Iterable[str], branches: Iterable[str]) -> dict[str, tuple[str, str]]:
+        tips = self.tips(branches)
+        words = git(self.history, "rev-list", "--timestamp", *tips).split() if tips else []
         times = dict(zip(words[1::2], words[::2], strict=True))
         known = sorted(times)
         found = {}
@@ -98,16 +104,16 @@ class Repository:
     def commits_between(self, one: str, other: str) -> list[str]:
         """Returns the older of the two, then each commit up to the newer, along first parents."""
         ends = {self.resolve(one), self.resolve(other)}
-        first = git(self._history, "merge-base", *ends) if len(ends) == 2 else ""
+        first = git(self.history, "merge-base", *ends) if len(ends) == 2 else ""
         if first not in ends:
             raise MlirbugsError(f"neither of {one} and {other} is an ancestor of the other")
         (last,) = ends - {first}
-        return [first, *git(self._history, "rev-list", "--first-parent", "--reverse", f"{first}..{last}").split()]
+        return [first, *git(self.history, "rev-list", "--first-parent", "--reverse", f"{first}..{last}").split()]
 
     def places(self, commits: Iterable[str]) -> dict[str, tuple[int, int]]:
         """For each known commit: how far along the longest line of history its branch leaves, and its steps since."""
         asked = set(commits)
-        listing = git(self._history, "rev-list", "--ignore-missing", "--first-parent", "--parents", *asked)
+        listing = git(self.history, "rev-list", "--ignore-missing", "--first-parent", "--parents", *asked)
         parents = {words[0]: words[1] for words in map(str.split, listing.splitlines()) if words[1:]}
         asked &= set(listing.split())
 
@@ -143,7 +149,7 @@ class Repository:
         git(folder, "clean", "--quiet", "--force", "-dx")
 
     @cached_property
-    def _history(self) -> Path:
+    def history(self) -> Path:
         """A repository with upstream's commits: the user's clone, else a mirror without trees or files."""
         if self.clone:
             return self.clone
