@@ -27,6 +27,7 @@ class Comment(Struct, frozen=True):
     author: str | None
     created_at: str | None
     body: str
+    by_app: bool = False
 
     @property
     def is_bot(self) -> bool:
@@ -34,7 +35,8 @@ class Comment(Struct, frozen=True):
         author = self.author or ""
         # Comments that came from Bugzilla bear llvmbot's name, but people wrote them.
         is_llvmbot = author == "llvmbot" and (self.created_at or _LEFT_BUGZILLA) >= _LEFT_BUGZILLA
-        return is_llvmbot or author.endswith(("[bot]", "github-actions")) or self.body.lstrip().startswith(BOT_COPY)
+        is_app = self.by_app or author.endswith(("[bot]", "github-actions"))
+        return is_llvmbot or is_app or self.body.lstrip().startswith(BOT_COPY)
 
 
 class Closure(Struct, frozen=True):

@@ -11,7 +11,11 @@ from mlirbugs.scrape.github_search import SearchPage
 PAGE_INFO = "pageInfo { hasNextPage endCursor }"
 NESTED = {
     name: f"{{ {PAGE_INFO} nodes {{ {fields} }} }}"
-    for name, fields in (("labels", "name"), ("assignees", "login"), ("comments", "author { login } createdAt body"))
+    for name, fields in (
+        ("labels", "name"),
+        ("assignees", "login"),
+        ("comments", "author { __typename login } createdAt body"),
+    )
 }
 NUMBERED = "number repository { nameWithOwner }"
 ISSUE = f"""
@@ -36,12 +40,12 @@ class GraphqlIssues:
     def __init__(self, github: GitHub, repo: str) -> None:
         self._github, self._repo = github, repo
 
-    def labels(self, about: str | None = None) -> list[str]:
-        """GitHub matches `about` loosely, so the caller filters."""
-        fields = f"labels(query: $text, first: 100, after: $after) {NESTED['labels']}"
+    def labels(self) -> list[str]:
+        """All of them: GitHub's search among labels is fuzzy, and may miss one."""
+        fields = f"labels(first: 100, after: $after) {NESTED['labels']}"
         names, after = [], None
         while True:
-            page = self._repository("$text: String, $after: String", fields, text=about, after=after)["labels"]
+            page = self._repository("$after: String", fields, after=after)["labels"]
             names += [label["name"] for label in page["nodes"]]
             if not (after := _next_cursor(page)):
                 return names

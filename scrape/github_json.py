@@ -71,11 +71,17 @@ def _report(issue: Json, number: int, default_repo: str) -> Report:
         created_at=_time(issue, "created"),
         updated_at=_time(issue, "updated"),
         closed_at=_time(issue, "closed"),
-        comments=None
-        if comments is None
-        else tuple(Comment(_login(each), _time(each, "created"), _text(each.get("body")) or "") for each in comments),
+        comments=None if comments is None else tuple(map(_comment, comments)),
         closure=_closure(issue, repo) if "timelineItems" in issue else None,
     )
+
+
+def _comment(post: Json) -> Comment:
+    user = post.get("user") or post.get("author")
+    about = user if isinstance(user, dict) else {"login": user}
+    by_app = "Bot" in (about.get("type"), about.get("__typename")) or about.get("is_bot") is True
+    by_app = by_app or str(about.get("login")).endswith("[bot]")
+    return Comment(_login(post), _time(post, "created"), _text(post.get("body")) or "", by_app)
 
 
 def _text(value: object) -> str | None:
@@ -119,19 +125,21 @@ def timestamp(time: datetime) -> str:
 
 
 def _closure(issue: Json, repo: str) -> Closure:
-    if issue["state"] != "CLOSED":
-        return Closure()
-
     def number_here(node: Json | None) -> int | None:
         is_here = node and (node.get("repository") or {}).get("nameWithOwner", repo).lower() == repo.lower()
         return _number(node["number"]) if node and is_here and node.get("number") else None
 
+    linked = _items(issue.get("closedByPullRequestsReferences")) or ()
+    closing_prs = tuple(filter(None, map(number_here, linked)))
+    if issue["state"] != "CLOSED":
+        return Closure(closing_prs=closing_prs)
     event = (_items(issue["timelineItems"]) or [{}])[-1]
     closer = event.get("closer") or {}
-    merged = [pull for pull in _items(issue.get("closedByPullRequestsReferences")) or () if pull.get("mergeCommit")]
+    merged = [pull for pull in linked if pull.get("mergeCommit")]
     pull = closer if "number" in closer else merged[-1] if merged and not closer else {}
     return Closure(
         fix_commit=_text(closer.get("oid") or (pull.get("mergeCommit") or {}).get("oid")),
         fix_pr=number_here(pull),
         duplicate_of=number_here(issue.get("duplicateOf") or event.get("duplicateOf")),
+        closing_prs=closing_prs,
     )

@@ -66,13 +66,13 @@ def test_the_search_does_not_fetch_common_labels_again(github, data):
     github.issues = [Issue(n, "[mlir] A crash", labels=[labels[n % 3]]) for n in range(1, 151)]
     github.issues += [Issue(200, "[mlir] A crash", labels=["mlir:" + "rare" * 11]), Issue(201, "mlir-opt", labels=[])]
     assert len(scrape(data, since="2020-01-01")) == 152
-    assert len(github.requests) == 4
+    assert len(github.requests) == 5  # two of them for the labels
 
 
 def test_more_issues_in_one_second_than_a_page_holds(github, data):
     github.issues = [Issue(n, updated=iso(START + (n > 20) + (n > 240))) for n in range(1, 261)]
     assert len(scrape(data)) == 260
-    assert len(github.requests) <= 6
+    assert len(github.requests) <= 7
 
 
 def test_follows_nested_lists(github, data):
@@ -95,10 +95,10 @@ def test_records_how_an_issue_ended(github, data):
     assert [(report.state, report.state_reason, report.closure) for report in scrape(data).values()] == [
         ("closed", "completed", Closure("a" * 40)),
         ("closed", "completed", Closure("b" * 40, 20)),
-        ("closed", "completed", Closure("c" * 40, 30)),
+        ("closed", "completed", Closure("c" * 40, 30, closing_prs=(30, 31))),
         ("closed", "duplicate", Closure(duplicate_of=1)),
         ("closed", "not_planned", Closure()),
-        ("open", None, Closure()),
+        ("open", None, Closure(closing_prs=(60,))),
     ]
 
 

@@ -143,7 +143,7 @@ def test_an_ended_scrape_resumes(world, tmp_path, data, ending):
 
 def test_a_scrape_that_gave_up_goes_on_where_it_was(github, data):
     github.issues = [Issue(n) for n in range(1, 251)]
-    github.spoil_at(dict.fromkeys(range(3, 100), status(502)))
+    github.spoil_at(dict.fromkeys(range(4, 100), status(502)))
     (problem,) = problems(data)
     assert "HTTP 502" in problem
     assert len(stored(data)) == 199
@@ -151,7 +151,7 @@ def test_a_scrape_that_gave_up_goes_on_where_it_was(github, data):
     github.max_weight = 52
     github.take_paths()
     assert len(scrape(data)) == 250
-    assert len(github.requests) == 3
+    assert len(github.requests) == 4
 
 
 def test_heavy_pages_shrink_and_grow_again(github, data):
@@ -159,7 +159,7 @@ def test_heavy_pages_shrink_and_grow_again(github, data):
     github.max_weight = 110
     reports = scrape(data)
     assert (len(reports), len(reports[1].comments), len(reports[2].comments)) == (400, 150, 150)
-    sizes = [request.json["variables"].get("size") for request in github.requests[1:]]
+    sizes = [request.json["variables"].get("size") for request in github.requests[2:]]
     assert sizes[:3] == [100, 50, 25]
     assert sizes[-1] == 100
 

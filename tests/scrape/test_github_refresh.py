@@ -1,3 +1,5 @@
+import re
+
 """Scraping GitHub again: what a refresh costs, and that it misses nothing."""
 
 import random
@@ -18,14 +20,14 @@ def mixed_issues(count):
     return [Issue(n, "mlir-opt crashes", labels=[["mlir"], ["mlir:gpu"], []][n % 3]) for n in range(1, count + 1)]
 
 
-def test_an_unchanged_refresh_takes_three_small_requests(github, data):
+def test_an_unchanged_refresh_takes_the_labels_and_two_small_requests(github, data):
     github.issues = mixed_issues(330)
     before = scrape(data)
     github.take_paths()
     github.max_weight = 2
     summary = batch.scrape("github", data)
     assert (summary.new_issues, summary.updated_issues, summary.problems) == ([], 0, [])
-    assert len(github.requests) == 3
+    assert len(github.requests) == 4
     assert stored(data) == before
 
 
@@ -93,7 +95,7 @@ def test_an_issue_that_leaves_a_search_hides_no_other(github, either_way, data, 
     github.issues = [Issue(n, "mlir-opt crashes", labels=[]) for n in range(1, 151)]
 
     def change_between_pages(request):
-        is_second_page = request.query.keys() >= {"q", "page"} or "cursor:" in str(request.json)
+        is_second_page = request.query.keys() >= {"q", "page"} or re.search("search.*cursor:", str(request.json))
         if is_second_page and github.issues[0].number == 1:
             del github.issues[0]
             github.issues += [Issue(200, "mlir-opt", labels=[], created=iso(github.clock.now()))] * joiners

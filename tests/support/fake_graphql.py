@@ -72,7 +72,8 @@ class _Resolver:
         issues = [issue for issue in self.github.issues_of(repo) if not issue.is_pull]
 
         def labels(orderBy, query="", **paging):
-            names = [name for name, about in self.github.labels(repo).items() if query in f"{name} {about}".lower()]
+            """A search is fuzzy: here it misses the names that only start with its text."""
+            names = [name for name in self.github.labels(repo) if query in ("", name)]
             return _connection(names, lambda name: {"name": name}, **paging)
 
         def listed(orderBy, filterBy, labels=None, **paging):
