@@ -14,7 +14,7 @@ from mlirbugs.jobs.sharing import download as download
 from mlirbugs.jobs.sharing import publish as publish
 from mlirbugs.jobs.summary import IssueName, Summary
 from mlirbugs.scrape.intake import Intake
-from mlirbugs.scrape.sources import ScrapeOptions, scrape_sources
+from mlirbugs.scrape.sources import FIXES, ScrapeOptions, scrape_sources
 
 if TYPE_CHECKING:
     from mlirbugs.jobs.validation import ValidateOptions
@@ -66,7 +66,12 @@ def validate(llvm: Names, data: Data = None, options: "ValidateOptions | None" =
 
 def _scrape(store: Store, sources: Names, options: ScrapeOptions | None, summary: Summary) -> None:
     known, intake = set(report_keys(store)), Intake(store)
-    scrape_sources(intake, listed("sources", sources), options or ScrapeOptions())
+    names, options = listed("sources", sources), options or ScrapeOptions()
+    scrape_sources(intake, names, options)
+    if FIXES in names:
+        from mlirbugs.jobs.mending import fixes_step
+
+        fixes_step(intake, options)
     summary.new_issues = [IssueName(*key) for key in report_keys(store) if key not in known]
     summary.updated_issues = intake.counts[Saved.CHANGED]
     summary.problems += intake.problems

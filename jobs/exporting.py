@@ -16,18 +16,33 @@ from mlirbugs.jobs.access import Data, reading
 from mlirbugs.syntax.command import Case, Command
 
 _WRITERS = {"files": export_files, "seeds": export_seeds, "lit": export_lit}
+_FORMS = (*_WRITERS, "tests", "benchmark")
 
 
 def export(
     form: str, folder: str | Path, data: Data = None, selection: Selection | None = None, accepted: bool = False
 ) -> Exported:
-    """`form` is `files`, `seeds` (flat, for fuzzers) or `lit`. `accepted` asks the selection's build first."""
-    if form not in list(_WRITERS):
-        raise UsageError(f"{form!r} is no form of export; they are {', '.join(_WRITERS)}")
+    """`form` is `files`, `seeds` (flat, for fuzzers), `lit`, `tests` or `benchmark`, which writes a file.
+
+    `accepted` asks the selection's build first.
+    """
+    if form not in _FORMS:
+        raise UsageError(f"{form!r} is no form of export; they are {', '.join(_FORMS)}")
     selection, target = selection or Selection(), Path(checked("folder", folder, str))
     if accepted and not selection.llvm:
         raise UsageError("--accepted goes with --llvm, which names the build")
+    if accepted and form not in _WRITERS:
+        raise UsageError("--accepted goes with `export files` or `export lit`")
     with reading(data) as store:
+        # These two need the judge or the parser, which take a while to import.
+        if form == "tests":
+            from mlirbugs.datasets.exports.upstream_tests import export_tests
+
+            return export_tests(store, selection, target)
+        if form == "benchmark":
+            from mlirbugs.datasets.exports.repair_tasks import export_benchmark
+
+            return export_benchmark(store, selection, target)
         cases: Iterable[Selected] = selected_cases(store, selection)
         refused = 0
         if accepted and selection.llvm:

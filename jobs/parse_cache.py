@@ -1,4 +1,4 @@
-"""Keeps the parsed form of each stored issue up to date with its reports, the parser and the overrides."""
+"""Keeps the parsed form of each stored issue up to date with its reports and fixes, the parser and the overrides."""
 
 from mlirbugs.core.findings import Findings, Trace
 from mlirbugs.core.fingerprint import code_version, digest
@@ -6,6 +6,7 @@ from mlirbugs.core.progress import progress_bar
 from mlirbugs.core.reports import Key, Report, Source, merge_reports
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.downloaded import downloaded_findings
+from mlirbugs.core.store.mended import fixes_of
 from mlirbugs.core.store.parsed import parsed_bases, save_parsed
 from mlirbugs.core.store.received import report_keys, reports_of, stored_link
 from mlirbugs.jobs.overrides import Override, apply_override, read_overrides
@@ -16,7 +17,7 @@ BATCH = 500
 def refresh(store: Store, only: Key | None = None) -> int:
     """Parses what changed, and returns how many issues did."""
     overrides = read_overrides(store)
-    version = code_version("syntax", "core", "parse", "jobs")
+    version = code_version("syntax", "core", "parse", "triage/fixes", "jobs")
     keys, known = [only] if only else report_keys(store), parsed_bases(store, only)
     bases = dict.fromkeys(keys, version) | {key: digest(version, repr(value)) for key, value in overrides.items()}
     stale = [key for key in keys if known.get(key) != bases[key]]
@@ -37,6 +38,10 @@ def _parsed(store: Store, report: Report, override: Override | None) -> tuple[Fi
     if report.withdrawn or (override and override.exclude):
         return None
     findings, traces = _read(store, report)
+    if fixes := fixes_of(store, report.key):
+        from mlirbugs.triage.fixes.completion import with_fixes
+
+        findings = with_fixes(findings, report, fixes)
     return apply_override(override, report.key, findings) if override else findings, traces
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 GITHUB_API_URL = "https://api.github.com"
 ARCHIVE_URL = "https://lists.llvm.org/pipermail/llvm-bugs/"
+FIXES = "fixes"  # a source that adds to the others' issues, so the job reads it after them
 
 
 class ScrapeOptions(Options, frozen=True):
@@ -27,6 +28,7 @@ class ScrapeOptions(Options, frozen=True):
     since: str | None = None
     full: bool = False
     links: bool = True
+    llvm_repo: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -65,12 +67,16 @@ def scrape_sources(intake: Intake, sources: Sequence[str | Path], options: Scrap
                 GitHubScrape(intake, api_url, options.repo, options.labels, since, options.full).run()
             elif source == "llvm-bugs":
                 archive().scrape(since)
+            elif source == FIXES:
+                continue
             elif Path(source).exists():
                 from mlirbugs.scrape.saved_files import import_path
 
                 import_path(intake, Path(source), options.repo, lambda mbox, name: archive().import_mbox(mbox, name))
             else:
-                raise MlirbugsError("no such file or folder; a source is one of those, `github` or `llvm-bugs`")
+                raise MlirbugsError(
+                    "no such file or folder; a source is one of those, `github`, `llvm-bugs` or `fixes`"
+                )
         except MlirbugsError as error:
             intake.refuse(source, error)
     if options.links:

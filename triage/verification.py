@@ -9,10 +9,12 @@ from mlirbugs.core.results import Toolchain, Validation, Verdict
 from mlirbugs.triage.status import shows_a_fix
 from mlirbugs.validate.verdicts import deciding
 
+_UNTRIED = (Verdict.ERROR, Verdict.UNSUPPORTED)
+
 
 def with_verified(fix: Fix, validations: Sequence[Validation], toolchains: Mapping[str, Toolchain]) -> Fix:
     """Null until the issue has been run on both the fix and its parent."""
-    runs = deciding(validations).items()
+    runs = [(name, run) for name, run in deciding(validations).items() if run.verdict not in _UNTRIED]
     before, after = ([run for name, run in runs if toolchains[name].commit == at] for at in (fix.parent, fix.commit))
     if not (fix.parent and before and after):
         return fix

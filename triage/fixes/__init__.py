@@ -1,0 +1,1 @@
+"""From an issue to the commits that mend it, by git alone."""
