@@ -1,8 +1,7 @@
-import re
-
 """Scraping GitHub again: what a refresh costs, and that it misses nothing."""
 
 import random
+import re
 
 import pytest
 from fake_tracker import Issue, commit, iso
