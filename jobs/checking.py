@@ -2,20 +2,26 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mlirbugs.core.errors import MlirbugsError, UsageError
+from mlirbugs.core.fingerprint import digest
 from mlirbugs.core.folders import data_folder
 from mlirbugs.core.progress import progress_bar
+from mlirbugs.core.reductions import Reduction
 from mlirbugs.core.results import Toolchain
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.values import Names, checked, listed
 from mlirbugs.jobs.access import Data, reading
+from mlirbugs.jobs.filing import draft_report
 from mlirbugs.jobs.validation import ValidateOptions
+from mlirbugs.reduce.reduction import reduce_case
+from mlirbugs.reduce.search import Stop
 from mlirbugs.triage.evidence import all_evidence
 from mlirbugs.triage.exhibits import Exhibit, NeedsToolchainError, exhibits_in, files_in
 from mlirbugs.triage.match import Match, described
@@ -35,6 +41,9 @@ class BugGroup(Struct, frozen=True):
     is_new: bool | None  # None without a store, or where the failure says too little
     matches: list[Match]  # the issues, with their status
     similar: list[Match]
+    reduction: Reduction | None = None
+    report: str | None = None  # in Markdown
+    saved: list[str] = []  # where those two were written
 
 
 class Checked(Struct, frozen=True):
@@ -52,9 +61,20 @@ def check(
     flags: Sequence[str] = (),
     data: Data = None,
     options: ValidateOptions | None = None,
+    reduce: bool = False,
+    output: str | Path | None = None,
 ) -> Checked:
-    """`paths` are files and folders of inputs, logs and reports. Inputs run on `llvm` with `flags`, or their own."""
+    """`paths` are files and folders of inputs, logs and reports. Inputs run on `llvm` with `flags`, or their own.
+
+    `reduce` adds each new bug's smallest case and a report, which are also written to the folder `output`.
+    """
     options, flags = options or ValidateOptions(), listed("flags", flags)
+    if checked("reduce", reduce, bool) and llvm is None:
+        raise UsageError("--reduce runs the inputs, so it needs --llvm")
+    if output is not None:
+        if not reduce:
+            raise UsageError("--output is where --reduce writes; give both")
+        (output := Path(checked("output", output, str)).expanduser()).mkdir(parents=True, exist_ok=True)
     problems: list[str] = []
     named = [Path(each).expanduser() for each in listed("paths", paths)]
     found = files_in(named, data_folder(data).resolve(), lambda e: problems.append(f"{e.filename}: {e.strerror}"))
@@ -70,8 +90,12 @@ def check(
             jobs = options.jobs or len(os.sched_getaffinity(0))
             runner = stack.enter_context(open_runner(installation, options.settings, jobs))
         exhibits, passed = _examine(files, flags, runner, problems)
-        bugs = own_bugs(exhibits, all_evidence(store) if store else [])
-        groups = [_group(bug, store) for bug in bugs]
+        evidence = all_evidence(store) if store else []
+        bugs = own_bugs(exhibits, evidence)
+        if reduce and runner:
+            smaller = dict(_reduce_new(bugs, runner, options.jobs, problems))
+            bugs = own_bugs([smaller.get(id(each), each) for each in exhibits], evidence)
+        groups = [_with_report(_group(bug, store), bug, runner, output) for bug in bugs]
     grouped = {file for group in groups for file in group.files}
     errors = {each.file: each.sighting.failures[0].message or "" for each in exhibits if each.file not in grouped}
     new = sum(bool(group.is_new) for group in groups) if store else None
@@ -113,6 +137,41 @@ def _examine(
         more = f"; none of the other {len(problems) - 1} could be checked either" if problems[1:] else ""
         raise MlirbugsError(problems[0] + more)
     return exhibits, passed
+
+
+def _reduce_new(
+    bugs: list[OwnBug], runner: Runner, jobs: int | None, problems: list[str]
+) -> Iterator[tuple[int, Exhibit]]:
+    """The shortest input of each, by the exhibit's `id`. Ctrl-C keeps what is done."""
+    for bug in bugs:
+        cases = [(each, each.case) for each in bug.exhibits if each.case]
+        if bug.is_known or not cases:
+            continue
+        exhibit, case = min(cases, key=lambda each: len(each[1].input))
+        log.info("reducing %s", exhibit.file)
+        try:
+            reduced = reduce_case(case, runner, jobs=jobs)
+        except (MlirbugsError, OSError) as error:
+            log.warning("%s is not reduced: %s", exhibit.file, error)
+            continue
+        yield id(exhibit), exhibit.with_reduced(reduced)
+        if reduced.stopped is Stop.INTERRUPTED:
+            problems.append(f"{exhibit.file}: its reduction was interrupted, and no later one was made")
+            return
+
+
+def _with_report(group: BugGroup, bug: OwnBug, runner: Runner | None, output: Path | None) -> BugGroup:
+    reductions = [each.reduced for each in bug.exhibits if each.reduced]
+    if bug.is_known or not (reductions and runner):
+        return group
+    best = min(reductions, key=lambda each: each.reduction.tokens_after)
+    report = draft_report(best, runner.toolchain)
+    # Named by their content, so they replace no other file.
+    stem = f"bug-{digest(report, best.reduction.input)[:8]}"
+    saved = {output / f"{stem}.mlir": best.reduction.input, output / f"{stem}.md": report} if output else {}
+    for path, text in saved.items():
+        path.write_text(text, encoding="utf-8")
+    return replace(group, reduction=best.reduction, report=report, saved=list(map(str, saved)))
 
 
 def _group(bug: OwnBug, store: Store | None) -> BugGroup:

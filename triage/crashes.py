@@ -4,59 +4,26 @@ import re
 from collections.abc import Hashable
 from enum import Enum, auto
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from mlirbugs.core.findings import Failure, FailureKind, Phase
-from mlirbugs.validate.judging.likeness import CULPRIT_DEPTH, culprits, message_key
+from mlirbugs.parse.logs.callers import Part, part_of
+from mlirbugs.validate.judging.likeness import culprits
+from mlirbugs.validate.judging.messages import message_key
 
 
 class Role(Enum):
-    """Why MLIR called the code that failed."""
+    """As what the framework called the code that failed."""
 
     FOLDER = auto()
-    PATTERN = auto()
-    CONVERSION = auto()  # of a type, or a test of what is legal
     VERIFIER = auto()
     PARSER = auto()
+    PATTERN = auto()
+    CONVERSION = auto()  # of a type, or a test of what is legal
     PASS = auto()
-
-
-class Dispatcher(NamedTuple):
-    role: Role
-    example: str
-    pattern: str
-
-
-# Each calls the code of any dialect, so the frames below it say who met the bug, and not where it is.
-DISPATCHERS = (
-    Dispatcher(
-        Role.FOLDER,
-        "mlir::Operation::fold",
-        r"mlir::(?:Operation::fold$|(?:Op|OperationName|RegisteredOperationName::Model)::\w*[fF]old\w*Hook)",
-    ),
-    Dispatcher(Role.PATTERN, "mlir::PatternApplicator::matchAndRewrite", r"mlir::PatternApplicator::"),
-    Dispatcher(
-        Role.CONVERSION,
-        "mlir::TypeConverter::convertType",
-        r"mlir::(?:TypeConverter::(?:convertType|wrapCallback)|ConversionTarget::isLegal)",
-    ),
-    Dispatcher(
-        Role.VERIFIER,
-        "mlir::Op::verifyRegionInvariants",
-        r"mlir::(?:verify$|(?:Op|OperationName|RegisteredOperationName::Model)::verify)|.*\bOperationVerifier::",
-    ),
-    Dispatcher(
-        Role.PARSER,
-        "(anonymous namespace)::OperationParser::parseCustomOperation",
-        r".*(?:OperationParser::parse(?:Custom|Generic)?|CustomOpAsmParser::parse)Operation$",
-    ),
-    Dispatcher(Role.PASS, "mlir::detail::OpToOpPassAdaptor::run", r"mlir::detail::OpToOpPassAdaptor::"),
-)
-_OP_CLASS = re.compile(r"(?:\w+::)+?(\w+)::(\w+)Op::\w+$")
-_HEADER = re.compile(r".*\.(?:h|hpp|inc|tcc)$|[a-z_]+$")
 
 
 class Reach(Enum):
@@ -67,24 +34,35 @@ class Reach(Enum):
     MANY = auto()  # a cast, a container or another template
 
 
+_DISPATCHED = {"fold": Role.FOLDER, "verif": Role.VERIFIER, "pars": Role.PARSER}  # by a word in the dispatcher's name
+# A callback that one pattern sets off fails for all the others too.
+_CONVERSION = re.compile(r"mlir::(?:TypeConverter::(?:convertType|wrapCallback)|ConversionTarget::isLegal)")
+_OP_CLASS = re.compile(r"(?:\w+::)+?(\w+)::(\w+)Op::\w+$")
+_HEADER = re.compile(r".*\.(?:h|hpp|inc|tcc)$|[a-z_]+$")
+
+
 class Crash(Struct, frozen=True, gc=False):
-    failure: Failure  # with only the frames above the dispatcher
+    failure: Failure  # with only the frames above the framework
     says: tuple[str, str | None] | None  # the message and its types, in one spelling
     site: tuple[str, ...]  # the functions that may be at fault, innermost first
     callees: tuple[str, ...]  # what the site had called
     role: Role | None  # None where the trace ends too early
-    reach: Reach
     mark: Hashable  # equal for crashes that cannot be told apart
 
     @property
     def op(self) -> tuple[str, str] | None:
-        """The dialect and name of the op whose own code was dispatched to."""
+        """The dialect and name of the op whose own code was running."""
         found = next(filter(None, map(_OP_CLASS.match, reversed(self.failure.stack))), None)
         return found and (found[1].replace("_", "").lower(), found[2].lower())
 
-    def is_cut_from(self, other: "Crash") -> bool:
-        is_start = len(self.site) < len(other.site) and self.site == other.site[: len(self.site)]
-        return is_start and not self.role and self.says == other.says
+    @property
+    def reach(self) -> Reach:
+        file, function = self.failure.file, self.failure.function
+        if self.failure.kind is FailureKind.UNREACHABLE:
+            return Reach.ONE if file and not _HEADER.match(file) else Reach.SOME
+        if file and _HEADER.match(file):
+            return Reach.MANY
+        return Reach.ONE if file and function and part_of(function) in (Part.CULPRIT, Part.ENTRY) else Reach.SOME
 
     @property
     def detail(self) -> tuple[bool, bool, int]:
@@ -95,50 +73,35 @@ class Crash(Struct, frozen=True, gc=False):
         """The verifier fell over what a pass had left, so the fault may be that pass's."""
         return self.role is Role.VERIFIER and self.failure.phase is Phase.PASSES
 
+    def is_cut_from(self, other: "Crash") -> bool:
+        is_start = len(self.site) < len(other.site) and self.site == other.site[: len(self.site)]
+        return is_start and not self.role and self.says == other.says
+
 
 @lru_cache(maxsize=8192)
 def role_of(function: str) -> Role | None:
-    return next((each.role for each in DISPATCHERS if re.match(each.pattern, function)), None)
-
-
-@lru_cache(maxsize=8192)
-def _as_culprit(function: str) -> str | None:
-    return next(iter(culprits(Failure(FailureKind.OTHER, stack=(function,)))), None)
+    """Of the code that this function calls, if it is the framework's."""
+    part = part_of(function)
+    if part is Part.DISPATCHER:
+        return next((role for word, role in _DISPATCHED.items() if word in function.lower()), Role.PATTERN)
+    return Role.PASS if part is Part.DRIVER else Role.CONVERSION if _CONVERSION.match(function) else None
 
 
 def crash_of(failure: Failure) -> Crash:
-    frames: list[str] = []
-    site: list[str] = []
-    callees: list[str] = []
-    role = None
-    for function in failure.stack:
-        if role := role_of(function):
-            break
-        frames.append(function)
-        if function.endswith("::runOnOperation"):  # it says no more than the command does
-            continue
-        if function == failure.function or not (culprit := _as_culprit(function)):
-            if not site:
-                callees.append(function)
-        elif culprit not in site:
-            site.append(culprit)
+    frames = tuple(takewhile(lambda function: not role_of(function), failure.stack))
+    role = role_of(failure.stack[len(frames)]) if len(frames) < len(failure.stack) else None
+    # A stack overflows in whichever function happens to be on top, and a pass's entry point is no evidence.
+    telling = tuple(name for name in sorted(failure.recursion) or frames if part_of(name) is not Part.ENTRY)
+    site = tuple(culprits(replace(failure, stack=telling)))
+    callees = tuple(takewhile(lambda name: name == failure.function or part_of(name) is not Part.CULPRIT, telling))
     # A sanitizer's word for a fault depends on what lay in the memory.
     has_words = failure.message and failure.kind is not FailureKind.SANITIZER
     says = (message_key(failure.message or ""), failure.types) if has_words else None
-    near = replace(failure, stack=tuple(frames))
     # Two frames, since a helper has many callers.
-    mark = failure.kind, says or tuple(callees[-1:]), tuple(site[:2]) or (failure.file, failure.stack)
-    return Crash(near, says, tuple(site[:CULPRIT_DEPTH]), tuple(callees), role, _reach(failure), mark)
+    where = site[:2] or (failure.file, frozenset(failure.recursion) or failure.stack)
+    return Crash(replace(failure, stack=frames), says, site, callees, role, (failure.kind, says or callees[:1], where))
 
 
 def message_start(failure: Failure) -> str | None:
     """What a message that was cut short still has."""
     return failure.message and message_key(failure.message)[:40]
-
-
-def _reach(failure: Failure) -> Reach:
-    if failure.kind is FailureKind.UNREACHABLE:
-        return Reach.SOME if _HEADER.match(failure.file or "h") else Reach.ONE
-    if failure.file and _HEADER.match(failure.file):
-        return Reach.MANY
-    return Reach.ONE if failure.file and failure.function and _as_culprit(failure.function) else Reach.SOME

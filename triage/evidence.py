@@ -64,7 +64,7 @@ def evidence_of(key: Key, findings: Findings, validations: Sequence[Validation])
 def _evidence(key: Key, findings: _Findings, runs: Sequence[_Validation], reductions: Sequence[Reduction]) -> Evidence:
     # A reproducer with a log of its own may show a second bug.
     own = {each.reproducer_id: each.input for each in findings.reproducers if each.failure is None}
-    passes = frozenset(findings.passes) if findings.reproducers else None
+    passes = frozenset(findings.passes)
     failures, inputs = [findings.failure], list(own.values())
     fails_on = clean_on = frozenset[str]()
     if runs:
@@ -84,7 +84,7 @@ def _evidence(key: Key, findings: _Findings, runs: Sequence[_Validation], reduct
     return Evidence(key, bug, list(_other_bugs(findings, runs, passes)), findings.duplicate_of)
 
 
-def _other_bugs(findings: _Findings, runs: Sequence[_Validation], passes: frozenset[str] | None) -> Iterator[Sighting]:
+def _other_bugs(findings: _Findings, runs: Sequence[_Validation], passes: frozenset[str]) -> Iterator[Sighting]:
     for reproducer in findings.reproducers:
         verdicts = (Verdict.OTHER_CRASH, Verdict.REPRODUCED) if reproducer.failure else (Verdict.OTHER_CRASH,)
         met = [run.failure for run in runs if run.reproducer_id == reproducer.reproducer_id and run.verdict in verdicts]

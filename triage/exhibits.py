@@ -13,6 +13,7 @@ from mlirbugs.core.findings import CRASH_KINDS, Failure, FailureKind
 from mlirbugs.core.reports import DEFAULT_REPO, Report, Source
 from mlirbugs.core.results import Exceeded, Outcome
 from mlirbugs.reduce.own_files import read_cases, read_text
+from mlirbugs.reduce.reduction import Reduced
 from mlirbugs.syntax.command import Case, Command
 from mlirbugs.syntax.passes import passes_of
 from mlirbugs.triage.evidence import evidence_of
@@ -51,11 +52,18 @@ class Exhibit(NamedTuple):
     sighting: Sighting
     case: Case | None = None  # where we ran it to this failure
     is_claimed: bool = False  # a report calls it a bug
+    reduced: Reduced | None = None
 
     @property
     def is_a_bug(self) -> bool:
         """An error is most often the right answer to a bad input."""
         return self.is_claimed or any(each.kind is not FailureKind.DIAGNOSTIC for each in self.sighting.failures)
+
+    def with_reduced(self, reduced: Reduced) -> "Exhibit":
+        """The passes that are left, and the smallest input, may tie it to more."""
+        smallest = reduced.reduction
+        passes, inputs = frozenset(smallest.passes_needed), (*self.sighting.inputs, smallest.input)
+        return self._replace(sighting=replace(self.sighting, passes=passes, inputs=inputs), reduced=reduced)
 
 
 def files_in(paths: Sequence[Path], leave_out: Path, refuse: Callable[[OSError], None]) -> Iterator[Path]:

@@ -93,7 +93,7 @@ def clues(crash: Crash, sighting: Sighting, sought: bool = False) -> Iterator[Ha
     yield from crash.site
     yield from sighting.input_hashes
     if not (sought and crash.site):
-        for what in filter(None, (message_start(crash.failure), crash.failure.function, *crash.callees[-1:])):
+        for what in filter(None, (message_start(crash.failure), crash.failure.function, *crash.callees[:2])):
             yield what
             yield from ((what, name) for name in sighting.passes or ())
         yield crash.mark

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from mlirbugs.core.findings import CRASH_KINDS
 from mlirbugs.core.reports import Key, merge_reports
 from mlirbugs.core.results import Status
 from mlirbugs.core.store.connection import Store
@@ -116,7 +117,7 @@ def _leads(
         key, other, reported = known[position]
         found = tie(sighting, other)
         is_same = position in inside or found.strength is Strength.SAME
-        if not is_same and have_one_case(sighting, other):
+        if not is_same and sighting.failures[0].kind in CRASH_KINDS and have_one_case(sighting, other):
             found, is_same, reported = Tie(Strength.SAME, "it is the same input"), True, False
         if is_same or found.strength:
             score, reason = _scored(found, is_same)

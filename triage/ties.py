@@ -1,7 +1,7 @@
 """Whether two sightings, from different inputs, are of one bug.
 
-`likeness` compares two runs of one input, where anything short of a contradiction will do. Here the failures must pass
-that test, and something must also speak for them.
+Between two runs of one input, anything short of a contradiction will do. Here the failures must pass that test, and
+something must also speak for them: a row of `RULES`.
 """
 
 import re
@@ -14,10 +14,11 @@ from msgspec import Struct
 
 from mlirbugs.core.findings import CRASH_KINDS, Failure, FailureKind
 from mlirbugs.triage.crashes import Crash, Reach, Role, crash_of
-from mlirbugs.validate.judging.likeness import compare_crashes, same_message
+from mlirbugs.validate.judging.likeness import compare_crashes
+from mlirbugs.validate.judging.messages import same_message
 
-# These run every dialect's folders, so they say little about where a bug is.
-_RUN_ALL_FOLDERS = frozenset({"canonicalize", "cse", "sccp", "inline"})
+# These run every dialect's folders, so they say little about where a bug is. By flag and by class.
+_RUN_ALL_FOLDERS = frozenset({"canonicalize", "cse", "sccp", "inline", "Canonicalizer", "CSE", "SCCP", "InlinerPass"})
 _COMMENT = re.compile(r"//.*")
 _OP_NAME = re.compile(r"\b([a-z_]++)\.([a-z][\w.]*+)")
 # Each of these is a check that the code makes on purpose, so two that differ are two checks.
@@ -28,7 +29,7 @@ class Sighting(Struct, frozen=True, dict=True):
     """One bug as one issue or file shows it, perhaps on several builds."""
 
     failures: tuple[Failure, ...]
-    passes: frozenset[str] | None = None  # None where the command is unknown
+    passes: frozenset[str] | None = None  # None for a log that doesn't give the command
     inputs: tuple[str, ...] = ()
     fails_on: frozenset[str] = frozenset()  # toolchain ids
     clean_on: frozenset[str] = frozenset()
@@ -95,6 +96,11 @@ class Pair(NamedTuple):
         return not (self.vague.says and self.clear.says) and len(kinds & _CHECKS) < 2
 
     @property
+    def reach(self) -> Reach:
+        """A message that was quoted without its place has the other's."""
+        return self.vague.reach if self.vague.failure.file else self.clear.reach
+
+    @property
     def has_one_site(self) -> bool:
         """Inlining hides frames and people cut traces, so one may be a part of the other."""
         first, second = self.vague.site, self.clear.site
@@ -104,16 +110,16 @@ class Pair(NamedTuple):
     def has_one_callee(self) -> bool:
         def leads_into(first: Crash, second: Crash) -> bool:
             # Where a cast goes unchecked, the fault comes in a method of its type.
-            cast = first.failure.types
-            return first.failure.function in second.failure.stack or any(
-                name in first.callees or name.split("::")[-2:-1] == [cast] for name in second.callees
-            )
+            is_of_type = any(name.split("::")[-2:-1] == [first.failure.types] for name in second.callees)
+            return is_of_type or not {first.failure.function, *first.callees[:1]}.isdisjoint(second.failure.stack)
 
         return leads_into(self.vague, self.clear) or leads_into(self.clear, self.vague)
 
     @property
     def shared_passes(self) -> frozenset[str]:
-        """Two long pipelines overlap by chance, so one must hold the other."""
+        """As the traces name them; else by the commands. Long pipelines overlap, so one must hold the other."""
+        if (first := self.vague.failure.pass_class) and (second := self.clear.failure.pass_class):
+            return frozenset({first} & {second})
         shorter, longer = sorted((self.vague_in.passes or frozenset(), self.clear_in.passes or frozenset()), key=len)
         return shorter if shorter <= longer else frozenset()
 
@@ -157,7 +163,7 @@ def _has_message_and_op(pair: Pair) -> bool:
 def _has_message_helper_and_pass(pair: Pair) -> bool:
     """Any pass may call a folder, but a pass's patterns share their helpers' faults."""
     first, second = pair.vague.site, pair.clear.site
-    has_helper = pair.vague.reach is Reach.ONE or bool(first and (first[0] in second or second[0] in first))
+    has_helper = pair.reach is Reach.ONE or bool(first and (first[0] in second or second[0] in first))
     is_own = pair.have_roles(Role.PATTERN, Role.CONVERSION, Role.PASS, None)
     return has_helper and is_own and pair.has_one_special_pass and pair.has_one_message
 
@@ -165,13 +171,13 @@ def _has_message_helper_and_pass(pair: Pair) -> bool:
 def _has_message_and_pass(pair: Pair) -> bool:
     if pair.vague.site or (pair.vague.role and not pair.have_roles(pair.vague.role, None)):
         return False
-    is_enough = pair.vague.reach is not Reach.MANY and pair.has_the_op is not False
+    is_enough = pair.reach is not Reach.MANY and pair.has_the_op is not False
     return pair.has_one_message and (pair.has_one_special_pass or (bool(pair.shared_passes) and is_enough))
 
 
 def _has_telling_message(pair: Pair) -> bool:
-    is_all_there_is = pair.vague.reach is Reach.SOME and None in (pair.vague_in.passes, pair.clear_in.passes)
-    is_telling = pair.vague.reach is Reach.ONE or is_all_there_is
+    is_all_there_is = pair.reach is Reach.SOME and None in (pair.vague_in.passes, pair.clear_in.passes)
+    is_telling = pair.reach is Reach.ONE or is_all_there_is
     return is_telling and not pair.vague.site and pair.has_one_message and pair.has_the_op is not False
 
 
@@ -232,10 +238,8 @@ def tie(first: Sighting, second: Sighting) -> Tie:
 
 def have_one_case(first: Sighting, second: Sighting) -> bool:
     """Only a run shows that an input, and not something that its report left out, makes the failure."""
-    if not (first.fails_on or second.fails_on) or first.input_hashes.isdisjoint(second.input_hashes):
-        return False
-    ours, theirs = first.passes or frozenset(), second.passes or frozenset()
-    return ours <= theirs or theirs <= ours
+    was_run = bool(first.fails_on or second.fails_on)
+    return was_run and first.passes == second.passes and not first.input_hashes.isdisjoint(second.input_hashes)
 
 
 def _pairs(first: Sighting, second: Sighting) -> Iterator[Pair]:
@@ -278,7 +282,7 @@ def _tie_of(pair: Pair) -> Tie:
 def are_alike(first: Failure, second: Failure) -> bool:
     """Whether either would count as a reproduction of the other."""
     if first.kind in CRASH_KINDS and second.kind in CRASH_KINDS:
-        return compare_crashes(first, second).same or compare_crashes(second, first).same
+        return any(compare_crashes(*pair, same_case=True).same for pair in ((first, second), (second, first)))
     if first.kind is not second.kind:
         return False
     return first.kind is FailureKind.HANG or bool(

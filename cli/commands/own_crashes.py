@@ -15,7 +15,9 @@ FILES_SHOWN = 5
 def check(parser: ArgumentParser) -> Action:
     def call(given: Namespace) -> Checked:
         options = options_of(ValidateOptions, given)
-        return checking.check(given.paths, given.llvm, given.tool_flags, given.data, options)
+        return checking.check(
+            given.paths, given.llvm, given.tool_flags, given.data, options, given.reduce, given.output
+        )
 
     add = parser.add_argument
     parser.usage = "%(prog)s PATH [PATH ...] [--llvm SPEC] [options] [-- FLAGS]"
@@ -23,6 +25,8 @@ def check(parser: ArgumentParser) -> Action:
     add("paths", nargs="+", metavar="PATH", help="an input, a log, a report in Markdown, or a folder of them")
     add("--llvm", metavar="SPEC", help="the toolchain that runs the inputs; logs need none")
     add("--jobs", "-j", type=int, default=SUPPRESS, metavar="N", help="runs at once (default: one for each core)")
+    add("--reduce", action="store_true", help="add each new bug's smallest case, and a report that is ready to file")
+    add("--output", "-o", metavar="DIR", help="write those to this folder (default: print the reports)")
     add_running(parser)
     return Action(call, _checked_lines)
 
@@ -42,7 +46,10 @@ def _group_lines(group: BugGroup) -> list[str]:
     lines = [f"{label}, {_counted(len(group.files), 'file')}: {shortened(group.signature, 240)}"]
     for each in group.matches:
         lines += [f"    {'reported in' if each.reported else 'also met by'} {match_line(each)}"]
-    return lines + [f"    similar to {match_line(each)}" for each in group.similar] + _first_few(group.files)
+    lines += [f"    similar to {match_line(each)}" for each in group.similar] + _first_few(group.files)
+    if group.saved:
+        return [*lines, f"    reduced to {group.saved[0]}, with the report {group.saved[1]}"]
+    return [*lines, "", *group.report.splitlines()] if group.report else lines
 
 
 def _first_few(names: list[str]) -> list[str]:

@@ -1,13 +1,15 @@
 import json
 import os
+import re
 import sqlite3
+from pathlib import Path
 
 import pytest
 from crash_logs import FOLD, failed_cast, segfault
-from reports import CRASHING, HANGING, VALID, body, cli
+from reports import CRASHING, HANGING, VALID, body, cli, issue, write_issues
 
 from mlirbugs.core.errors import MlirbugsError, UsageError
-from mlirbugs.jobs import ValidateOptions, check
+from mlirbugs.jobs import ValidateOptions, check, run
 
 FOLDS_POISON = """func.func @f() -> !shape.shape {
   %unused = arith.constant 4 : i32
@@ -100,8 +102,35 @@ def test_wrong_calls(write):
     folder = write({"a.mlir": VALID})
     with pytest.raises(UsageError, match="give --llvm"):
         check(folder)
+    with pytest.raises(UsageError, match="needs --llvm"):
+        check(folder, reduce=True)
     with pytest.raises(MlirbugsError, match="typo holds no store"):
         check(folder, data="typo")
     os.mkdir("empty")
     with pytest.raises(MlirbugsError, match="no file in empty"):
         check("empty")
+
+
+def test_a_new_bug_gets_a_report_that_reproduces_it(write, validated_examples, mlir_opt, tmp_path):
+    noted = FOLDS_POISON.replace("4 : i32", '4 : i32 loc("/home/someone/```.py":1:1)')
+    folder = write({"new.mlir": noted, "known.mlir": CRASHING})
+    flags = ["--symbol-dce", "--canonicalize"]
+    known, new = check(folder, mlir_opt(22), flags, validated_examples, reduce=True, output="out").groups
+    assert (known.issues, known.report) == ([3], None)
+    assert (new.reduction.guilty_pass, "arith" in new.reduction.input) == ("canonicalize", False)
+    assert new.report.startswith("# [mlir][shape] `--canonicalize` fails in `shape::FromExtentsOp::fold`\n")
+    assert not re.search(r"[\s(]/\w", new.report)
+    assert [Path(file).read_text() for file in new.saved] == [new.reduction.input, new.report]
+
+    filed = write_issues(tmp_path / "filed.jsonl", [issue(1, new.report)])
+    run(filed, mlir_opt(22), tmp_path / "data")
+    (found,) = check("mine/new.mlir", mlir_opt(22), flags, tmp_path / "data").groups[0].matches
+    assert found.status == "live"
+
+
+def test_an_issues_input_is_that_issue_only_under_its_passes(write, mlir_opt, tmp_path):
+    report = body("mlir-opt a.mlir --canonicalize", FOLDS_POISON, "It crashes.")
+    run(write_issues(tmp_path / "a.jsonl", [issue(1, report)]), data=tmp_path / "data")
+    folder = write({"seed.mlir": f"// A comment.\n{FOLDS_POISON}"})
+    for flags, issues in (("--canonicalize", [1]), ("--sccp", [])):
+        assert [each.issues for each in check(folder, mlir_opt(22), flags, tmp_path / "data").groups] == [issues]

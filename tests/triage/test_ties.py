@@ -5,7 +5,6 @@ from crash_logs import FOLD, PASS, PATTERN, failed_cast, failed_check, segfault
 from msgspec.structs import replace
 
 from mlirbugs.triage import ties
-from mlirbugs.triage.crashes import DISPATCHERS, role_of
 from mlirbugs.triage.grouping import MAX_RIVALS, Grouping
 from mlirbugs.triage.saved_logs import sighting_in
 from mlirbugs.triage.ties import Strength, tie
@@ -23,6 +22,10 @@ SAME_BUG = {
         cast(PAD, *FOLD, "mlir::dataflow::Constants::visit(int)", flags="--sccp"),
         cast(PAD, *FOLD, LOWER_TILE, *PATTERN, flags="--tosa-to-linalg"),
     ),
+    "one type conversion, called by two patterns": tuple(
+        cast(HELPER, "mlir::TypeConverter::convertType(int)", pattern, *PATTERN) for pattern in (LOWER_PAD, LOWER_TILE)
+    ),
+    "a stack that overflows in either function": (segfault(*[HELPER, PAD] * 40), segfault(*[PAD, HELPER] * 40)),
     "a helper that one build inlines": (cast(HELPER, PAD, *FOLD), cast(PAD, *FOLD)),
     "one helper of one pass's patterns": (
         cast(HELPER, LOWER_PAD, *PATTERN, flags="--tosa-to-linalg"),
@@ -61,11 +64,6 @@ TWO_BUGS = {
 
 def groups(*logs):
     return Grouping([sighting_in(log) if isinstance(log, str) else log for log in logs]).groups()
-
-
-@pytest.mark.parametrize("row", DISPATCHERS, ids=lambda row: row.role.name)
-def test_each_dispatcher_reads_its_example(row):
-    assert role_of(row.example) is row.role
 
 
 @pytest.mark.parametrize("name", SAME_BUG)
