@@ -22,7 +22,7 @@ FAILURE_CUES: Cues[FailureKind | None] = Cues(
         None,
         PLAIN,
         r"""crash[ -](?:reproducers?|recovery|handlers?|backtrace)
-            |assert(?:ion)?s? (?:enabled|on|off|disabled|builds?)\b(?! \w)
+            |assert(?:ion)?s? (?:enabled|disabled|builds?|(?:on|off)(?! \w))
             |with assert(?:ion)?s(?! fail)|[a-z]+\.assert\w*""",
         "it writes a crash reproducer",
         "it is a crash",
@@ -238,7 +238,9 @@ FAILURE_CUES: Cues[FailureKind | None] = Cues(
                 |replac
                 |propagat|simplif|bufferiz|vectoriz|creat|generat|chang|merg|reorder|translat)\w*
             |(?:emit|lower|fold|print|convert|translat|render)\w* (?:this |it )?(?:incorrectly|wrongly)
-            |(?:not|isn't) (?:equivalent|sound|lowered correctly)|silently (?:los|drop|ignor|truncat|chang)\w+
+            |(?:not|isn't) (?:equivalent|sound)
+            |(?:not|\w+n't) (?:being )?(?!work|pars|verif|buil|link|doc|check|report)\w+ correctly
+            |silently (?:los|drop|ignor|truncat|chang)\w+
             |(?:transform\w*|fold\w*|rewrite|optimization|lowering|fusion) is (?:invalid|illegal|not valid)
             |not semantics.preserving|violates? (?:\S+ ){0,3}?dependenc\w+""",
         "the store is incorrectly removed",
@@ -297,7 +299,8 @@ FAILURE_CUES: Cues[FailureKind | None] = Cues(
         "the output beside the one that is due",
         FailureKind.MISCOMPILE,
         HINT,
-        r"should (?:instead )?be(?=:| `?-?\d)|(?:expected|correct) (?:output|result|value)",
+        r"""should (?:instead )?be(?=:| `?-?\d)|(?:expected|correct) (?:\w+ )?(?:output|result|value)
+            |instead of the expected""",
         "this should be `31`",
         "this should be easy",
     ),
@@ -341,7 +344,7 @@ TITLE_CUES = Cues(
         "a request",
         False,
         PLAIN,
-        r"""^(?>(?:[^\w\[]*+\[[^\]]{0,30}\])*)\W*+
+        r"""^(?>(?:[^\w\[]*+\[[^\]]{0,30}\])*)[^\w(]*+
             (?:add|implement|support|allow|provide|document|improve|refactor|how (?:to|do|can)) (?!is\b)
             |\b(?:rfc|feature request)\b""",
         "[mlir] add a folder for shifts",
@@ -359,6 +362,14 @@ TITLE_CUES = Cues(
 
 # Anywhere in a report, these outweigh all but plain words.
 WISH_CUES = Cues(
+    Cue(
+        "it describes a change",
+        False,
+        LIKELY,
+        r"\bthis (?:commit|change|patch|pr) (?:fixes|changes|adds|makes|extends|removes)\b|\nfix an issue\b",
+        "this commit changes the order",
+        "this commit is where it crashes",
+    ),
     Cue(
         "a missed optimization",
         False,

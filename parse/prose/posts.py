@@ -18,6 +18,8 @@ from mlirbugs.syntax.tools import TOOL_HINT
 MAX_LITERALS = 50
 
 _STRING_ARGUMENT = re.compile(rf"[(,=] ?{STRING}")
+# In code that no fence marks.
+_QUOTED_MESSAGE = re.compile(r'"(?<=[(,] "|.\(")(?:Assertion failed|LLVM ERROR)[^"\n]{0,300}+"(?=\))')
 _WISH = re.compile(r"(?im)^\W*+expected(?: behaviou?r| output| result| error)?\W*+\Z")
 
 
@@ -45,7 +47,7 @@ class Post:
             elif piece.source:
                 for literal in _STRING_ARGUMENT.findall(piece.text)[:MAX_LITERALS]:
                     text = text.replace(literal, "", 1)
-        return text
+        return _QUOTED_MESSAGE.sub("", text)
 
     @cached_property
     def failure(self) -> Failure | None:

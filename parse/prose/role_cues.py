@@ -72,7 +72,8 @@ ROLE_CUES = Cues(
         "the subject of the report",
         Role.INPUT,
         PLAIN,
-        rf"""(?:running|lowering|compiling|parsing|converting|given|consider|on|for|with) the following {_CODE}
+        rf"""(?:running|lowering|compiling|parsing|converting|passing|feeding|given|consider|on|for
+                |with) the following {_CODE}
                 (?![^.]*(?:following|works|fine|succeeds|no crash|not crash|n't crash))
             |the following {_CODE} (?:causes|crashes|triggers|fails|produces|generates|results|leads|makes|should
                 |is lowered|gets)""",

@@ -92,7 +92,8 @@ def assign_roles(pieces: list[Piece], is_reply: bool) -> dict[int, Claim[Role]]:
         # Cues mislead too. Where none names an input, it is the first program that is not plainly something else.
         for index, claim in stated.items():
             if not _is_ruled_out(pieces, index, claim, len(programs) == 1):
-                roles[index] = OVERRULED._replace(text=claim.text) if claim.value else roles[index]
+                first = Claim(Role.INPUT, "the first program that may be one")
+                roles[index] = OVERRULED._replace(text=claim.text) if claim.value and len(programs) == 1 else first
                 break
     if len(inputs := [index for index, claim in roles.items() if claim.value is Role.INPUT]) > 1:
         excerpts = [
