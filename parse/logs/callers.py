@@ -82,6 +82,12 @@ CALLERS = (
                      |MLIRContext::executeAction|failableParallel|parallelFor|asMainReturnCode|mlirTranslateMain
                      |JitRunnerMain|MlirTblgenMain)""",
     ),
+    # LLVM's own, in llc, opt and the serializers for GPUs.
+    Caller(
+        Part.DRIVER, "llvm::FPPassManager::runOnFunction",
+        rf"""compileModule$ | optMain$ | {_ANONYMOUS}(MP|CG)PassManager::
+            | llvm::(legacy::|\w*PassManager::|\w*PassAdaptor::|MachineFunctionPass::runOnFunction|runPassPipeline)""",
+    ),
     Caller(
         Part.DISPATCHER, "mlir::PatternApplicator::matchAndRewrite",
         rf"""({_MLIR}|{_ANONYMOUS})(PatternApplicator|apply(Op)?Patterns|apply(Partial|Full)?Conversion|OperationConverter
@@ -127,6 +133,7 @@ CALLERS = (
             | mlir::(detail|impl|OpTrait|RegisteredOperationName|\w*Range|\w*Builder|\w*Rewriter|\w+Type|\w+Attr
                     |Affine\w*Expr|\w+Interface|Value\w*Iterator|\w+::detail)::""",
     ),
+    Caller(Part.BYSTANDER, "mlir::ConversionPattern::getTypeConverter", r"mlir::\w*Pattern::get\w+$"),
     # TableGen writes these.
     Caller(
         Part.BYSTANDER, "mlir::arith::AddIOp::getLhs",

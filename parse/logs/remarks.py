@@ -15,7 +15,7 @@ _FUNCTION = re.compile(
 # A line that a diff adds is a proposed fix.
 _SOURCE_CHECK = re.compile(
     r"""(?m)^(?!\+).{0,200}?(?<![\w.])(?:assert|llvm_unreachable|report_fatal_error)\s?\(
-        ((?:"[^"\n]*+"|[^";`]){6,600}?)\)(?=;|`|$)""",
+        ((?:"[^"\n]*+"|[^";`]){1,600}?)\)(?=;|`|$)""",
     re.X,
 )
 _QUOTED_CHECK = re.compile(r"""[Aa]ssert(?:ion|s)?(?: fail\w++| error)?:? (?:"([^"\n]{12,300})"|`([^`\n]{8,300})`)""")

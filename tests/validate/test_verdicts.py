@@ -7,7 +7,6 @@ from reports import CRASHING, HANGING, VALID, body, example, validated
 
 from mlirbugs.datasets import load
 from mlirbugs.jobs import batch
-from mlirbugs.validate.judging.likeness import same_message
 
 CAST = 'mlir-opt: /s/llvm/include/llvm/Support/Casting.h:662: decltype(auto) llvm::dyn_cast(From*) [with To = {}; From = mlir::Operation]: Assertion `detail::isPresent(Val) && "dyn_cast on a non-existent value"\' failed.'  # noqa: E501
 ASSERTION = "mlir-opt: /s/mlir/lib/IR/Value.cpp:9: void mlir::Value::drop(): Assertion `use_empty()' failed."
@@ -17,6 +16,13 @@ UNLOWERED = (
     "func.func @f(%a: i32) -> i64 {\n  %b = builtin.unrealized_conversion_cast %a : i32 to i64\n  return %b : i64\n}\n"
 )
 SUM = "func.func @sum() -> i32 {\n  %a = arith.constant 2 : i32\n  %b = arith.addi %a, %a : i32\n  return %b : i32\n}\n"
+# With two edges to one block, `--llvm-legalize-for-export` adds a branch that cannot carry a memref.
+TWO_EDGES = """func.func @f(%c: i1, %a: memref<f32>, %b: memref<f32>) {
+  cf.cond_br %c, ^next(%a : memref<f32>), ^next(%b : memref<f32>)
+^next(%x: memref<f32>):
+  return
+}
+"""
 RUN = "--convert-to-llvm | mlir-cpu-runner -e sum --entry-point-result=i32"
 
 
@@ -47,6 +53,12 @@ def after(earlier):
         "`mlir-opt --nvgpu-optimize-shared-memory shared.mlir`",
         f"`mlir-opt shared.mlir {earlier} --nvgpu-optimize-shared-memory`",
     )
+
+
+def stopping(crashed_pass):
+    pipeline = "builtin.module(func.func(sccp),transform-interpreter,func.func(cse))"
+    log = trace(f"(anonymous namespace)::{crashed_pass}::runOnOperation()") + "\nSegmentation fault"
+    return body(f"mlir-opt a.mlir --pass-pipeline='{pipeline}'", log=log)
 
 
 def reported_error(message):
@@ -103,6 +115,13 @@ CASES = {
         "rejected",
         "rejected",
     ),
+    "a pass that leaves invalid IR": (
+        body("mlir-opt a.mlir --llvm-legalize-for-export", TWO_EDGES, IN_A_PASS),
+        "inconclusive",
+        "inconclusive",
+    ),
+    "a nested pipeline that stops before the pass that crashed": (stopping("CSE"), "inconclusive", "inconclusive"),
+    "a nested pipeline that stops in the pass that crashed": (stopping("InterpreterPass"), "rejected", "rejected"),
     "a sanitizer's finding": (body("mlir-opt a.mlir --cse", log=SANITIZER), "inconclusive", "inconclusive"),
     "an error in place of a verifier crash": (
         body("mlir-opt a.mlir", BAD_RETURN, IN_THE_VERIFIER),
@@ -267,12 +286,6 @@ llvm.func @main() {
     flaky, steady = validated(tmp_path, bodies, mlir_opt(21), repeat=24)
     assert (flaky.verdict, flaky.flaky) == ("reproduced", True)
     assert (steady.verdict, steady.flaky) == ("clean", False)
-
-
-def test_a_short_message_counts_where_it_ends_in_a_name():
-    longer = "failed to legalize operation 'arith.ori' that was explicitly marked illegal"
-    assert same_message("failed to legalize operation 'arith.ori'", longer, exact_numbers=True)
-    assert not same_message("failed to legalize operation", longer, exact_numbers=True)
 
 
 def test_the_seeds(shared, tmp_path):

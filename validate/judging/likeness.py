@@ -131,7 +131,7 @@ def compare_crashes(reported: Failure, observed: Failure, same_case: bool = Fals
     return (
         _by_recursion(reported, observed, same_case)
         or _by_asserting_function(reported, observed, same_case)
-        or _by_culprits(reported, observed)
+        or _by_culprits(reported, observed, same_case)
         or _by_what_is_left(reported, observed, same_case)
     )
 
@@ -150,6 +150,12 @@ def _by_messages(reported: Failure, observed: Failure, same_case: bool) -> Liken
     if not (same_message(said, seen) or (is_quoted and quotes(said, seen))):
         if frames is not False and (_guards(reported, observed) or _guards(observed, reported)):
             return Likeness(Ground.FRAMES, "it is in the reported function, where one build checks earlier")
+        # Its message is the line above, which in a report may be anything.
+        is_one_unreachable = (
+            reported.kind is observed.kind is FailureKind.UNREACHABLE and reported.file == observed.file
+        )
+        if same_case and frames and is_one_unreachable:
+            return Likeness(Ground.FRAMES, "it has the reported file and frames")
         return Likeness(Ground.CONFLICT, "its message is not the reported one")
     if reported.types and observed.types and reported.types != observed.types:
         return Likeness(Ground.CONFLICT, f"it is about {observed.types}, and the reported one about {reported.types}")
@@ -194,11 +200,12 @@ def _may_have_moved(reported: Failure, observed: Failure) -> bool:
 
 def _scopes(failure: Failure) -> set[str]:
     """The classes and functions around the failure, which survive when a helper is split or renamed."""
-    accessors = [name for name in _site(failure.stack).frames[:3] if "Op::" in name]
+    site = _site(failure.stack)
+    accessors = [name for name in site.frames[:3] if "Op::" in name]
     scopes = set()
     for name in (*_callers(failure), *accessors):
         scope = name.rpartition("::")[0].rpartition("::")[2]
-        if not _is_entry(name):
+        if not (_is_entry(name) or name in site.helpers):
             scopes.add(scope if scope[:1].isupper() else name)
     return scopes
 
@@ -231,10 +238,17 @@ def _by_asserting_function(reported: Failure, observed: Failure, same_case: bool
     return None
 
 
-def _by_culprits(reported: Failure, observed: Failure) -> Likeness | None:
+def _by_culprits(reported: Failure, observed: Failure, same_case: bool) -> Likeness | None:
     frames = same_frames(reported, observed)
+    if frames is None:
+        return None
     if not frames:
-        return None if frames is None else _elsewhere(reported, observed)
+        # Each compiler may have inlined a function that the other kept.
+        top = _site(observed.stack).frames[0]
+        has_one_top = reported.kind is observed.kind and top == _site(reported.stack).frames[0]
+        if same_case and has_one_top and not _scopes(reported).isdisjoint(_scopes(observed)):
+            return Likeness(Ground.FRAMES, f"it is in the reported frames, at {top}")
+        return _elsewhere(reported, observed)
     ours, theirs = _callers(observed), _callers(reported)
     shared = ours[0] if is_among(ours[0], theirs) else theirs[0]
     if _is_entry(shared):

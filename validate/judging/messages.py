@@ -1,6 +1,8 @@
 """Whether two messages of a tool say the same."""
 
 import re
+from functools import lru_cache
+from typing import NamedTuple
 
 from mlirbugs.parse.logs.failures import stable_message
 
@@ -14,16 +16,56 @@ _SET = re.compile(
 )
 
 
+class Check(NamedTuple):
+    """One check that releases, or standard libraries, word differently."""
+
+    name: str
+    wordings: tuple[str, ...]
+
+
+CHECKS = (
+    Check("cast to another type", ('isa<To>(Val) && "cast<Ty>() argument of incompatible type!"', "isa<U>()")),
+    Check(
+        "cast of nothing",
+        (
+            'detail::isPresent(Val) && "dyn_cast on a non-existent value"',
+            'Val && "isa<> used on a null pointer"',
+            'impl && "isa<> used on a null type."',
+            '*this && "isa<> used on a null type."',
+            'impl && "isa<> used on a null attribute."',
+        ),
+    ),
+    Check("empty optional", ("this->_M_is_engaged()", "this->has_value()", "hasVal")),
+    Check("vector index", ("__n < this->size()", "__builtin_expect(__n < this->size(), true)", "__n < size()")),
+    Check(
+        "invalid type or attribute",
+        (
+            "succeeded(ConcreteT::verifyInvariants(getDefaultDiagnosticEmitFn(ctx), args...))",
+            "succeeded(ConcreteT::verify(getDefaultDiagnosticEmitFn(ctx), args...))",
+        ),
+    ),
+)
+
+
 def _with_sorted_sets(message: str) -> str:
     return _SET.sub(lambda items: ",".join(sorted(items[0].replace(",", " ").split())), message[:2000]) + message[2000:]
 
 
-def message_key(message: str) -> str:
+def _plain_key(message: str) -> str:
     """An assertion's condition is often reworded while its explanation stays."""
+    explanation = _EXPLANATION.search(message) if "&&" in message else None
+    return stable_message(_with_sorted_sets((explanation[1] if explanation else message).rstrip(".:")))
+
+
+_CHECK_KEYS = {_plain_key(wording): _plain_key(check.wordings[0]) for check in CHECKS for wording in check.wordings}
+
+
+@lru_cache(maxsize=8192)
+def message_key(message: str) -> str:
     if unloaded := _UNLOADED_OP.match(message):
         return f"unloaded {unloaded[1] or unloaded[2]}"
-    explanation = _EXPLANATION.search(message) if "&&" in message else None
-    return stable_message(_with_sorted_sets(explanation[1] if explanation else message.rstrip(".")))
+    key = _plain_key(message)
+    return _CHECK_KEYS.get(key, key)
 
 
 def same_message(reported: str, observed: str, exact_numbers: bool = False) -> bool:

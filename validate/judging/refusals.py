@@ -34,6 +34,7 @@ _MISSING_PART = re.compile(
       | (?:CUDA|ROCm)\ (?:toolkit|path) | ptxas | fatbinary | ocloc | ld\.lld | [Ll]ib[Dd]evice | ROCm\ amdgcn\ bitcode
       | [Cc]ould\ not\ find\ include | Unable\ to\ open\ include | Symbols\ not\ found | serializing\ the\ module
       | cannot\ open\ (?:input|output)\ file | No\ such\ file\ or\ directory | directory\ does\ not\ exist
+      | failed\ to\ link\ executable | linker\ tool\ .*\ not\ found
       | Read-only\ file\ system | Failed\ to\ create\ MemoryBuffer""",
     re.X,
 )

@@ -17,11 +17,12 @@ from msgspec.structs import replace
 from mlirbugs.core.results import Exceeded, Limits, Run, Settings
 from mlirbugs.syntax.command import Case, Stage
 from mlirbugs.syntax.tools import Work
-from mlirbugs.validate.running.sandbox import ISOLATION, find_bubblewrap, scratch_mounts
-from mlirbugs.validate.running.sandbox_view import SCRATCH, View, stand_in
+from mlirbugs.validate.running.sandbox_view import View, stand_in
 from mlirbugs.validate.running.seccomp import threads_only_filter
 from mlirbugs.validate.running.symbolizer import Symbolizer, find_symbolizer
 from mlirbugs.validate.running.watchdog import Watchdog, start_reaper
+from mlirbugs.validate.toolchains.bubblewrap import ISOLATION, SCRATCH, find_bubblewrap, scratch_mounts
+from mlirbugs.validate.toolchains.confinement import confinement
 from mlirbugs.validate.toolchains.installation import Installation
 
 # Of each stream, the start and the end are kept. A crash's message and trace stand at the end.
@@ -47,7 +48,9 @@ class Executor:
         # Made before any run starts: a script that another thread still writes cannot be executed.
         shown = self._view.environment if settings.sandbox else {"LLVM_SYMBOLIZER_PATH": stand_in("/bin/sh")}
         self._environment = shown | (_SANITIZER_OPTIONS if installation.toolchain.sanitizers else {})
-        self._symbolizer = Symbolizer(installation.symbolizer or find_symbolizer(), self._view.modules)
+        symbolizer = installation.symbolizer or find_symbolizer()
+        confined = confinement(Path(symbolizer)) if settings.sandbox else []
+        self._symbolizer = Symbolizer([*confined, symbolizer], self._view.modules)
         self._slots = threading.Semaphore(jobs)
         self.threads = jobs + 2  # the spare ones name frames and judge while `jobs` runs go on
         self.cancelled = threading.Event()

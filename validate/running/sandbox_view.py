@@ -4,16 +4,14 @@ import os
 import re
 import shutil
 from collections import Counter
-from pathlib import Path
 
 from mlirbugs.core.folders import cache_folder
 from mlirbugs.syntax.command import Stage
 from mlirbugs.syntax.tools import Work
 from mlirbugs.validate.running.fitting import INCLUDE_FOLDER, library_path
+from mlirbugs.validate.toolchains.bubblewrap import SCRATCH, is_system, system_mounts
 from mlirbugs.validate.toolchains.installation import Installation
 
-SYSTEM_FOLDERS = ("/usr/lib", "/usr/lib64", "/lib", "/lib64")
-SCRATCH = "/scratch"
 # Each mount costs time, so a build of hundreds of shared libraries shows its library folder.
 MAX_SINGLE_LIBRARIES = 24
 
@@ -22,10 +20,6 @@ _STAND_IN = "#!{shell}\nwhile read -r _; do printf '??\\n??:0:0\\n\\n'; done\n"
 _SANDBOX_SHELL, _SANDBOX_STAND_IN = "/toolchain/libexec/sh", "/toolchain/libexec/llvm-symbolizer"
 # Where a toolchain brings its own copy of these, their frames stay unnamed, like the system's.
 _RUNTIME = re.compile(r"lib(?:c|stdc\+\+|c\+\+|c\+\+abi|gcc_s)\.so")
-
-
-def _is_system(path: str) -> bool:
-    return path.startswith(tuple(f"{folder}/" for folder in SYSTEM_FOLDERS))
 
 
 def stand_in(shell: str) -> str:
@@ -50,7 +44,7 @@ class View:
         crowds = Counter(os.path.dirname(path) for path in installation.linked.values())
         for name, path in installation.linked.items():
             folder = os.path.dirname(path)
-            if _is_system(path):
+            if is_system(path):
                 seen_folder = os.path.normpath(folder)
             elif crowds[folder] > MAX_SINGLE_LIBRARIES:
                 seen_folder = f"/toolchain/lib{list(crowds).index(folder)}"
@@ -59,7 +53,7 @@ class View:
                 seen_folder = search_path[0]
                 self._mounts[f"{seen_folder}/{name}"] = path
             search_path.append(seen_folder)
-            if name.lower().startswith(("libllvm", "libmlir")) or not (_is_system(path) or _RUNTIME.match(name)):
+            if name.lower().startswith(("libllvm", "libmlir")) or not (is_system(path) or _RUNTIME.match(name)):
                 self.modules[f"{seen_folder}/{name}"] = path
         self.environment = {
             "LD_LIBRARY_PATH": ":".join(dict.fromkeys(search_path)),
@@ -74,7 +68,7 @@ class View:
 
         def module(found: re.Match[str]) -> str:
             name = os.path.basename(found[0])
-            return found[0] if _is_system(found[0]) else by_name.get(name, f"/toolchain/lib/{name}")
+            return found[0] if is_system(found[0]) else by_name.get(name, f"/toolchain/lib/{name}")
 
         for seen in self.tools.values():
             log = log.replace(self.modules[seen], seen)
@@ -90,14 +84,6 @@ class View:
         arguments = [*system_mounts(), "--dev-bind", "/dev/null", "/dev/null"]
         for seen, real in files.items():
             arguments += ["--ro-bind", real, seen]
+        if stage.tool == "iree-compile":  # it starts its linker through the shell
+            arguments += ["--symlink", _SANDBOX_SHELL, "/bin/sh"]
         return arguments + (["--proc", "/proc"] if self._needs_proc else [])
-
-
-def system_mounts() -> list[str]:
-    arguments = []
-    for folder in map(Path, SYSTEM_FOLDERS):
-        if folder.is_symlink():
-            arguments += ["--symlink", os.readlink(folder), str(folder)]
-        elif folder.is_dir():
-            arguments += ["--ro-bind", str(folder), str(folder)]
-    return arguments

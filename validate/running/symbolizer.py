@@ -5,12 +5,13 @@ import re
 import shutil
 import subprocess
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
 from mlirbugs.core.errors import MlirbugsError
-from mlirbugs.validate.running.programs import from_conda_forge
+from mlirbugs.validate.toolchains.fetched import from_conda_forge
 
 # LLVM prints at most 256 frames; a program can print what it likes.
 MAX_FRAMES = 512
@@ -39,9 +40,9 @@ def find_symbolizer() -> str:
 
 
 class Symbolizer:
-    def __init__(self, program: str, modules: Mapping[str, str]) -> None:
+    def __init__(self, command: Sequence[str], modules: Mapping[str, str]) -> None:
         """Only `modules`, from the path in a trace to the file, are ever opened."""
-        self._program, self._modules = program, modules
+        self._command, self._modules = command, modules
         self._names: dict[tuple[str, str], list[Name]] = {}
         self._process: subprocess.Popen[str] | None = None
         self._lock = threading.Lock()
@@ -50,6 +51,7 @@ class Symbolizer:
         if self._process:
             self._process.kill()
             self._process.communicate()
+            self._process = None
 
     def name_frames(self, log_text: str) -> str:
         """Each address becomes its offset, so that two runs of one crash read the same."""
@@ -77,19 +79,25 @@ class Symbolizer:
         return _UNNAMED.sub(named, log_text)
 
     def _ask(self, module: str, offset: str) -> list[Name]:
-        if self._process is None or self._process.poll() is not None:
-            # The empty environment keeps it from asking a debuginfod server.
-            self._process = subprocess.Popen(
-                [self._program, "--functions=linkage", "--inlining", "--demangle", "--basenames"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                errors="replace",
-                env={},
-                start_new_session=True,
-            )
-        print(f'"{self._modules[module]}" {offset}', file=self._process.stdin, flush=True)
-        lines = list(takewhile(bool, map(str.strip, self._process.stdout or ())))
-        if not lines:
-            raise OSError("llvm-symbolizer stopped answering")
-        return list(zip(lines[::2], lines[1::2], strict=False))
+        # A sandbox ends with the thread that started it, so one silence calls for a new start.
+        for _ in range(2):
+            self._process = self._process or self._start()
+            with suppress(BrokenPipeError):
+                print(f'"{self._modules[module]}" {offset}', file=self._process.stdin, flush=True)
+            lines = list(takewhile(bool, map(str.strip, self._process.stdout or ())))
+            if lines and self._process.poll() is None:
+                return list(zip(lines[::2], lines[1::2], strict=False))
+            self.close()
+        raise OSError("llvm-symbolizer stopped answering")
+
+    def _start(self) -> "subprocess.Popen[str]":
+        # The empty environment keeps it from asking a debuginfod server.
+        return subprocess.Popen(
+            [*self._command, "--functions=linkage", "--inlining", "--demangle", "--basenames"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            errors="replace",
+            env={},
+            start_new_session=True,
+        )

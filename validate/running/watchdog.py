@@ -6,8 +6,13 @@ import subprocess
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mlirbugs.core.results import Exceeded, Limits
+
+if TYPE_CHECKING:
+    import psutil
 
 POLL_SECONDS = 0.25
 # On a busy machine a run may wait this many times its limit to get its time on a processor.
@@ -55,9 +60,19 @@ class Watchdog(threading.Thread):
         import psutil  # most runs end before the first poll
 
         seconds, memory = 0.0, 0
-        with suppress(psutil.Error):
-            root = psutil.Process(self._pid)
-            for process in (root, *root.children(recursive=True)):
+        with suppress(psutil.Error, OSError):
+            for process in _tree(psutil.Process(self._pid)):
                 seconds += sum(process.cpu_times()[:2])
                 memory += process.memory_info().rss
         return seconds, memory
+
+
+def _tree(root: "psutil.Process") -> "list[psutil.Process]":
+    """Asks Linux for the children where it tells, since psutil reads every process of the machine to find them."""
+    import psutil
+
+    listings = list(Path(f"/proc/{root.pid}/task").glob("*/children"))
+    if not listings:
+        return [root, *root.children(recursive=True)]
+    children = (psutil.Process(int(pid)) for listing in listings for pid in listing.read_text().split())
+    return [root, *(process for child in children for process in _tree(child))]
