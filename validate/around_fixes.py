@@ -4,7 +4,6 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 
-from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.reports import Key
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.mended import fixes_of
@@ -26,7 +25,8 @@ def plan_around_fixes(store: Store, keys: Sequence[Key], options: BuildOptions) 
         else:
             log.warning("issue %d: upstream's main and release branches do not contain its fix %s", key[1], commit[:12])
     if not pairs:
-        raise MlirbugsError("no issue to be validated has a known fix; `mlirbugs scrape fixes` finds them")
+        log.warning("fix: none of the %d issues has a known fix; `mlirbugs scrape fixes` finds them", len(keys))
+        return {}
     log.warning(
         "fix: %d of %d issues have a fix, which takes %d commits; %s",
         *(len({key for group in plan.values() for key in group}), len(keys), len(plan), build_cost(plan, options)),
