@@ -59,7 +59,7 @@ CALLERS = (
         r"""llvm::(detail::|(dyn_)?cast|isa|Cast[A-Z]|DefaultDoCast|ValueIsPresent|simplify_type|function_ref
                   |unique_function|(Mutable)?ArrayRef|Small(Vector|Ptr|Dense|Set|String|Bit)|Dense(Map|Set)|MapVector
                   |SetVector|String(Ref|Map)|Pointer(IntPair|Union)|TinyPtrVector|BitVector|TypeSwitch|Optional
-                  |optional_detail|FailureOr|Expected|iplist|ilist|simple_ilist|\w*iterator|indexed_accessor|zip
+                  |\w+_detail::|FailureOr|Expected|iplist|ilist|simple_ilist|\w*iterator|indexed_accessor|zip
                   |enumerate|(all|any|none)_of|to_vector|for_each|find|interleave|hash|ScopedHashTable|getSingleElement)
             | report_(size_overflow|at_maximum_capacity)$ | mlir::detail::walk$""",
     ),
@@ -67,7 +67,8 @@ CALLERS = (
     Caller(Part.GENERIC, "llvm::failed", r"(llvm|mlir)::(LogicalResult::|(failed|succeeded)$)"),
     Caller(
         Part.GENERIC, "mlir::detail::StorageUserBase::get",
-        rf"""mlir::(detail::(StorageUser|(Type|Attribute)Uniquer|StorageUniquerImpl)|StorageUniquer::)
+        rf"""mlir::(detail::(StorageUser|(Type|Attribute)Uniquer|StorageUniquerImpl)|StorageUniquer::
+                     |(Type|Attribute)Storage::)
             | {_ANONYMOUS}ParametricStorageUniquer::""",
     ),
     Caller(
@@ -114,6 +115,13 @@ CALLERS = (
     ),
     # Only an unoptimized build has frames for most of these.
     Caller(Part.RELAY, "mlir::Op::getOperation", r"mlir::(Op::|op_definition_impl::|OpBuilder::createOrFold)"),
+    # With line tables for debug information, an inlined function has no scope.
+    Caller(
+        Part.RELAY, "getType",
+        r"""(begin|end|size|empty|front|back|data|get|get(Type|Value|Impl|Pointer|Context|Int)|(dyn_)?cast|isa|doit
+             |doCast|isPossible|create|build|walk|callback_fn|operator\W*)$""",
+    ),
+    Caller(Part.BYSTANDER, "mlir::spirv::ScalarType::classof", r"(.*::)?classof$"),
     # A parser of one kind of attribute or type has bugs of its own.
     Caller(
         Part.CULPRIT, "mlir::detail::Parser::parseDenseArrayAttr",
@@ -129,7 +137,8 @@ CALLERS = (
         Part.BYSTANDER, "mlir::Block::getArgument",
         rf"""{_MLIR}(Operation|OperationState|OpState|Value|Type|Attribute|NamedAttribute|NamedAttrList|Block|Region
                     |Location|MLIRContext|RewriterBase|IRObjectWithUseList|IROperand|IRMapping|OpOperand|OpResult
-                    |BlockArgument|AffineMap|SymbolTable|OpFoldResult|OpBuilder|ShapedType|Dialect)::
+                    |BlockArgument|AffineMap|SymbolTable|OpFoldResult|OpBuilder|ShapedType|Dialect|Identifier|TypeID
+                    |Abstract(Type|Attribute))::
             | mlir::(detail|impl|OpTrait|RegisteredOperationName|\w*Range|\w*Builder|\w*Rewriter|\w+Type|\w+Attr
                     |Affine\w*Expr|\w+Interface|Value\w*Iterator|\w+::detail)::""",
     ),
@@ -137,7 +146,7 @@ CALLERS = (
     # TableGen writes these.
     Caller(
         Part.BYSTANDER, "mlir::arith::AddIOp::getLhs",
-        r"(.*::)?__mlir_ods | mlir::\w+::\w+Op(::(build|create|get(?!Canon|Effects|Successor)\w+)$|\w*Adaptor::)",
+        r"(.*::)?__mlir_ods | (\w+::){2,}\w+Op(::(build|create|get(?!Canon|Effects|Successor)\w+)$|\w*Adaptor::)",
     ),
     Caller(Part.ENTRY, "(anonymous namespace)::CSE::runOnOperation", r".*::runOn(Operation|Function)$"),
 )  # fmt: skip
