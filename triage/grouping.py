@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import product
 
 from mlirbugs.triage.crashes import Crash, message_start
 from mlirbugs.triage.ties import Sighting, Strength, tie
@@ -78,7 +79,7 @@ class Grouping:
         for member in members:
             sighting = self._sightings[member]
             for crash in sighting.crashes:
-                for key in clues(crash, sighting):
+                for key in clues(crash, sighting, sought=False):
                     if len(bearers := self._index[key]) < MAX_RIVALS:
                         bearers.setdefault((group, crash.mark), member)
 
@@ -88,12 +89,19 @@ class Grouping:
         return {other for key in keys if key in self._index for other in self._index[key].values()}
 
 
-def clues(crash: Crash, sighting: Sighting, sought: bool = False) -> Iterator[Hashable]:
-    """What a crash shares with any that it is tied to. One with a site seeks only clearer ones, which have one too."""
-    yield from crash.site
-    yield from sighting.input_hashes
+def clues(crash: Crash, sighting: Sighting, sought: bool) -> Iterator[Hashable]:
+    """Of two crashes that are tied, one seeks a clue that the other offers."""
+    # An input counts only if one of the two was run.
+    kinds = ("run" if sought else "any", *["any" if sought else "run"] * bool(sighting.fails_on))
+    yield from product(kinds, sighting.input_hashes)
+    if crash.site:
+        # The innermost function of either stands somewhere in the other's site.
+        yield from (("top" if sought else "within", name) for name in crash.site)
+        yield "within" if sought else "top", crash.site[0]
+    # One with a site seeks only clearer ones, which have a site too.
     if not (sought and crash.site):
         for what in filter(None, (message_start(crash.failure), crash.failure.function, *crash.callees[:2])):
             yield what
             yield from ((what, name) for name in sighting.passes or ())
-        yield crash.mark
+        if crash.says or crash.role or crash.failure.stack:
+            yield crash.mark

@@ -24,7 +24,7 @@ from mlirbugs.triage.ties import Sighting, Strength, Tie, have_one_case, tie
 MAX_SIMILAR = 200
 
 _SCORES = {Strength.SAME: 0.9, Strength.STRONG: 0.8, Strength.LIKELY: 0.7}
-_BY_WAY_OF_ANOTHER, _SIMILAR, _NOT_THE_REPORTED = 0.6, 0.2, 0.1
+_BY_WAY_OF_ANOTHER, _TWIN, _SIMILAR, _NOT_THE_REPORTED = 0.6, 0.5, 0.2, 0.1
 
 
 class Match(Struct, frozen=True):
@@ -67,21 +67,24 @@ def trace(ours: Sequence[Sighting], evidence: Sequence[Evidence]) -> list[Bug]:
     grouping = Grouping([*(each.sighting for each in known), *ours], named_duplicates(issues))
     index: dict[Hashable, list[int]] = defaultdict(list)
     for position, each in enumerate(known):
-        for clue in _clues_of(each.sighting):
+        for clue in _clues_of(each.sighting, sought=False):
             index[clue].append(position)
     bugs = []
     for group in grouping.groups():
         if members := [position - len(known) for position in group if position >= len(known)]:
             inside = set(group[: -len(members)])
             sightings = [ours[member] for member in members]
-            leads = sorted(_leads(sightings, known, inside, index), key=lambda lead: (-lead.score, lead.key))
+            leads = list(_leads(sightings, known, inside, index))
+            if not any(lead.same_bug for lead in leads):
+                leads += _sole_twin(sightings[0], known, index)
+            leads.sort(key=lambda lead: (-lead.score, lead.key))
             best = {lead.key: lead for lead in reversed(leads)}
             bugs.append(Bug(members, [lead for lead in leads if best[lead.key] is lead]))
     return bugs
 
 
-def _clues_of(sighting: Sighting) -> set[Hashable]:
-    return {clue for crash in sighting.crashes for clue in clues(crash, sighting)} | sighting.input_hashes
+def _clues_of(sighting: Sighting, sought: bool) -> set[Hashable]:
+    return {clue for crash in sighting.crashes for clue in clues(crash, sighting, sought)} | sighting.input_hashes
 
 
 def _worth_comparing(ours: Sequence[Sighting], evidence: Sequence[Evidence]) -> list[Evidence]:
@@ -126,8 +129,24 @@ def _leads(
             yield Lead(key, round(score, 3), reason, is_same, reported)
 
 
+def _sole_twin(ours: Sighting, known: list[_Known], index: dict[Hashable, list[int]]) -> list[Lead]:
+    """A log that says too little to be grouped still leads to the one issue that has that very log."""
+    (failure, *_), (crash, *_) = ours.failures, ours.crashes
+    if ours.fails_on or not (failure.message or crash.failure.stack):
+        return []
+    twins = {
+        each.key
+        for each in map(known.__getitem__, index.get(crash.mark, ()))
+        if each.reported and each.sighting.failures[0] == failure and ours.passes in (None, each.sighting.passes)
+    }
+    return [
+        Lead(key, _TWIN, "it alone has the same log, which says little", True, True) for key in twins if len(twins) == 1
+    ]
+
+
 def _similar(sighting: Sighting, index: dict[Hashable, list[int]]) -> Iterator[list[int]]:
-    return (index.get(clue, [])[:MAX_SIMILAR] for clue in _clues_of(sighting))
+    either = _clues_of(sighting, sought=True) | _clues_of(sighting, sought=False)
+    return (index.get(clue, [])[:MAX_SIMILAR] for clue in either)
 
 
 def _scored(found: Tie, is_same: bool) -> tuple[float, str]:

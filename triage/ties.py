@@ -163,7 +163,7 @@ def _has_message_and_op(pair: Pair) -> bool:
 def _has_message_helper_and_pass(pair: Pair) -> bool:
     """Any pass may call a folder, but a pass's patterns share their helpers' faults."""
     first, second = pair.vague.site, pair.clear.site
-    has_helper = pair.reach is Reach.ONE or bool(first and (first[0] in second or second[0] in first))
+    has_helper = bool(first) and (first[0] in second or second[0] in first)
     is_own = pair.have_roles(Role.PATTERN, Role.CONVERSION, Role.PASS, None)
     return has_helper and is_own and pair.has_one_special_pass and pair.has_one_message
 
@@ -213,15 +213,15 @@ class Rule(NamedTuple):
 
 # The first that holds decides.
 RULES = (
-    Rule(Strength.SAME, "it has the same {what} and frames, in {site}", _is_indistinguishable),
-    Rule(Strength.STRONG, "it has the same message, in {site}", _has_message_and_site),
+    Rule(Strength.SAME, "it has the same {what} and frames", _is_indistinguishable),
+    Rule(Strength.STRONG, "it has the same message and place", _has_message_and_site),
     Rule(Strength.STRONG, "it has the same message and frames", _has_message_and_frames),
-    Rule(Strength.STRONG, "it has the same message, and the op that fails in {site}", _has_message_and_op),
-    Rule(Strength.STRONG, "it fails in the same call, in {site}", _has_site_and_callee),
-    Rule(Strength.LIKELY, "it has the same message and pass, in {site}", _has_message_helper_and_pass),
+    Rule(Strength.STRONG, "it has the same message and op", _has_message_and_op),
+    Rule(Strength.STRONG, "it fails in the same call", _has_site_and_callee),
+    Rule(Strength.LIKELY, "it has the same message, helper and pass", _has_message_helper_and_pass),
     Rule(Strength.LIKELY, "it has the same message and pass", _has_message_and_pass),
     Rule(Strength.LIKELY, "it has the same message", _has_telling_message),
-    Rule(Strength.LIKELY, "it fails in {site} too", _has_small_site),
+    Rule(Strength.LIKELY, "it fails in the same place", _has_small_site),
     Rule(Strength.LIKELY, "it fails in the same call, under the same pass", _has_callee_and_pass),
     Rule(Strength.LIKELY, "it has the same trace and passes", _has_trace_and_command),
 )
@@ -259,16 +259,14 @@ def _most_comparable(ours: Crash, others: list[Crash]) -> Iterable[Crash]:
 
 def _tie_of(pair: Pair) -> Tie:
     vague, clear = pair.vague, pair.clear
-    site = (vague.site or clear.site[-1:] or ("its code",))[0]
+    site = next(iter(vague.site), None)
     rule = next((rule for rule in RULES if rule.holds(pair)), None)
     if rule and vague.follows_a_pass and clear.follows_a_pass and not pair.shared_passes:
         return Tie(Strength.SIMILAR, "the verifier fails in the same way, but after another pass")
     if rule and (vague.mark == clear.mark or are_alike(vague.failure, clear.failure)):
         is_doubtful = rule.strength is Strength.STRONG and pair.has_the_op is False
-        return Tie(
-            Strength.LIKELY if is_doubtful else rule.strength,
-            rule.reason.format(site=site, what="message" if vague.says else "fault"),
-        )
+        reason = rule.reason.format(what="message" if vague.says else "fault") + (f", in {site}" if site else "")
+        return Tie(Strength.LIKELY if is_doubtful else rule.strength, reason)
     if vague.site and vague.site[0] in clear.site:
         how = "from another caller" if pair.has_one_message else "in another way"
         return Tie(Strength.SIMILAR, f"it fails in {site} too, but {how}")

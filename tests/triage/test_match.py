@@ -61,6 +61,14 @@ def test_the_similar_are_listed_on_request_and_apart(tmp_path):
     assert "#2 (open, not validated)" in same and "#3 " in similar
 
 
+def test_a_log_that_says_little_finds_the_one_issue_that_has_it(tmp_path):
+    log = failed_cast("ShapedType", flags="--canonicalize")
+    for number, expected in ((1, [1]), (2, [])):
+        report = issue(number, body("mlir-opt a.mlir --canonicalize", log=log))
+        batch.scrape(write_issues(tmp_path / "a.jsonl", [report]), tmp_path)
+        assert [each.number for each in match(log, tmp_path)] == expected
+
+
 def test_a_crash_that_only_a_rerun_met(tmp_path, mlir_opt):
     report = body("mlir-opt a.mlir", CRASHING, segfault("mlir::tosa::PadOp::fold(int)", *FOLD))
     batch.run(write_issues(tmp_path / "a.jsonl", [issue(1, report)]), mlir_opt(22), tmp_path)
