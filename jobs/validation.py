@@ -53,7 +53,7 @@ class ValidateOptions(Options, frozen=True):
 
     @property
     def build_options(self) -> BuildOptions:
-        return BuildOptions(self.llvm_repo, tuple(self.cmake_options))
+        return BuildOptions(self.llvm_repo, tuple(self.cmake_options), self.sandbox)
 
     def check_sandbox(self) -> None:
         """Before hours of building, not after."""
