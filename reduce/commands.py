@@ -1,10 +1,10 @@
 """Shrinks a case's command: to the stage that fails, the flags that it needs, and the fewest passes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from mlirbugs.reduce.driver import shrink
-from mlirbugs.reduce.forms import PIPELINE
+from mlirbugs.reduce.forms import KNOWN_PIPELINE, PIPELINE
 from mlirbugs.reduce.oracle import Oracle
 from mlirbugs.reduce.steps.passes import Pipeline
 from mlirbugs.syntax.brackets import without_comments
@@ -54,23 +54,30 @@ def fewer_flags(case: Case, oracle: Oracle) -> Iterator[Case]:
                 yield (case := shorter)
 
 
-def fewest_passes(case: Case, oracle: Oracle) -> Iterator[Case]:
-    """Named pipelines are taken apart. What is left is given as flags, unless it needs its nesting."""
+def _as_written(case: Case) -> Pipeline:
     stage = case.command.first
-    if len(case.command.stages) > 1:
-        return
-    others = stage.with_flags(flag for flag in stage.flags if not _runs_passes(stage, flag))
-    as_flags = not any(flag.has(Trait.PIPELINE) for flag in stage.flags)
-    written = [
+    flags = [flag for flag in stage.flags if _runs_passes(stage, flag) and len(case.command.stages) == 1]
+    as_flags = not any(flag.has(Trait.PIPELINE) for flag in flags)
+    passes = [
         each
-        for flag in stage.flags
-        if _runs_passes(stage, flag)
+        for flag in flags
         for each in ([PlacedPass((), Pass(flag.name, flag.value))] if as_flags else read_pipeline(flag.value))
     ]
-    if not written:
+    return Pipeline(stage.with_flags(flag for flag in stage.flags if flag not in flags), passes, case.input, as_flags)
+
+
+def fewer_passes(case: Case, oracle: Oracle) -> Iterator[Case]:
+    """What has left the input may have been all that a pass was needed for."""
+    return (each.case for each in shrink(_as_written(case), KNOWN_PIPELINE, oracle))
+
+
+def fewest_passes(case: Case, oracle: Oracle) -> Iterator[Case]:
+    """Named pipelines are taken apart. What is left is given as flags, unless it needs its nesting."""
+    as_written = best = _as_written(case)
+    if not (written := as_written.passes):
         return
-    as_written = best = Pipeline(others, written, case.input, as_flags)
-    expanded = Pipeline(others, _expanded(stage, written, oracle), case.input, as_flags=False)
+    others = as_written.others
+    expanded = Pipeline(others, _expanded(case.command.first, written, oracle), case.input, as_flags=False)
     is_named = [each.found for each in expanded.passes] != [each.found for each in written]
     # A pipeline that the tool printed doesn't always read back.
     for start in (expanded, as_written) if expanded.passes else (as_written,):
@@ -86,7 +93,7 @@ def fewest_passes(case: Case, oracle: Oracle) -> Iterator[Case]:
         yield best.case if oracle.first([flat.case]) is None else flat.case
 
 
-def _expanded(stage: Stage, written: list[PlacedPass], oracle: Oracle) -> list[PlacedPass]:
+def _expanded(stage: Stage, written: Sequence[PlacedPass], oracle: Oracle) -> list[PlacedPass]:
     """The passes as the tool nests them. It prints every option, so a pass that was written keeps its own."""
     run = oracle.run(Case(Command.of((stage.tool, *stage.args, "--dump-pass-pipeline")), ""))
     dumped = _DUMPED.search(run.stderr.partition("\n\n")[0])

@@ -9,7 +9,7 @@ from mlirbugs.reduce.oracle import Oracle
 from mlirbugs.syntax.command import Case
 
 # Edits are tried a page at a time, so that a large input gets its coarse edits before the fine ones are even made.
-PAGE_CHARACTERS, LEAST_PAGE, MOST_PAGE = 150_000, 24, 600
+PAGE_CHARACTERS, LEAST_PAGE, MOST_PAGE = 200_000, 24, 600
 MAX_LEFT_OUT = 24
 
 
@@ -43,18 +43,23 @@ def shrink(state: State, form: Form[State, Edit], oracle: Oracle) -> Iterator[St
     leapt_from = None
     while True:
         start = state
-        if leapt_from is None or 2 * state.size <= leapt_from:
+        if leapt_from is None or 2 * state.size < leapt_from:
             leapt_from = state.size
             if landed := leap(state, form, oracle):
                 yield (state := landed)
                 continue
         edits = (edit for step in form.edits for edit in step(start))
-        page_size = min(max(PAGE_CHARACTERS // (len(state.case.input) + 1), LEAST_PAGE), MOST_PAGE)
-        while state is start and (page := list(islice(edits, page_size))):
-            for state in _take_together(start, page, form, oracle):
+        taken: list[Edit] = []
+        # Once half is gone, the edits that were made for the whole are not worth their cost.
+        while 2 * state.size >= start.size and (page := list(islice(edits, _page_size(state)))):
+            for state in _take_together(start, taken, page, form, oracle):  # noqa: B020
                 yield state
         if state is start:
             return
+
+
+def _page_size(state: Candidate) -> int:
+    return min(max(PAGE_CHARACTERS // (len(state.case.input) + 1), LEAST_PAGE), MOST_PAGE)
 
 
 def leap(state: State, form: Form[State, Edit], oracle: Oracle) -> State | None:
@@ -68,13 +73,15 @@ def _order(state: Candidate) -> tuple[int, int]:
     return state.size, len(state.case.input)
 
 
-def _take_together(start: State, page: list[Edit], form: Form[State, Edit], oracle: Oracle) -> Iterator[State]:
-    singles = [(form.apply(start, [edit]), edit) for edit in oracle.in_time(page)]
-    singles = sorted((pair for pair in singles if _order(pair[0]) < _order(start)), key=lambda pair: _order(pair[0]))
+def _take_together(
+    start: State, taken: list[Edit], page: list[Edit], form: Form[State, Edit], oracle: Oracle
+) -> Iterator[State]:
+    """All edits were made for `start`. Those of the page that count are added to `taken`."""
+    best, targets = form.apply(start, taken) if taken else start, {edit.target for edit in taken}
+    singles = [(form.apply(start, [*taken, edit]), edit) for edit in oracle.in_time(page) if edit.target not in targets]
+    singles = sorted((pair for pair in singles if _order(pair[0]) < _order(best)), key=lambda pair: _order(pair[0]))
     hopes = oracle.screen([each.case for each, _ in singles])
     edits = [edit for position, (_, edit) in enumerate(singles) if hopes is None or hopes[position]]
-    taken: list[Edit] = []
-    best = start
     while edits:
         tried: list[tuple[State, list[int]]] = []
         groups = chain(_groups(edits) if hopes else (), ([position] for position in range(len(edits))))

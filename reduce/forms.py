@@ -19,6 +19,7 @@ from mlirbugs.reduce.steps import (
 )
 
 PIPELINE = Form(passes.with_choices, [passes.few_passes], [passes.fewer_passes])
+KNOWN_PIPELINE = Form(passes.with_choices, [], [passes.fewer_passes])  # its last pass is the one that fails
 STRUCTURE = Form(
     changed,
     [slices.around_each_op, slices.parts],
@@ -40,6 +41,10 @@ STRUCTURE = Form(
         types.smaller_numbers,
     ],
 )
-_CUTS = [lines.fewer_lines, lines.aliases, tokens.brackets, tokens.list_items, tokens.runs]
-TEXT = Form(tokens.with_cuts, [lines.single_lines], _CUTS)
-PRINTED_TEXT = Form(tokens.with_cuts, [], _CUTS)  # of a program whose structure is as small as it gets
+TEXT = Form(
+    tokens.with_cuts,
+    [lines.single_lines],
+    [lines.fewer_lines, lines.aliases, tokens.brackets, tokens.list_items, tokens.runs],
+)
+# Of a program whose structure is as small as it gets.
+PRINTED_TEXT = Form(tokens.with_cuts, [], [lines.aliases, tokens.trimmings])

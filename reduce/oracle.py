@@ -12,9 +12,10 @@ from mlirbugs.core.results import Outcome, Run
 from mlirbugs.parse.logs.failures import describe
 from mlirbugs.parse.logs.headlines import crash_headlines
 from mlirbugs.reduce.batches import RECOVERED, can_batch, in_batches, run_batch
-from mlirbugs.syntax.command import Case
+from mlirbugs.syntax.command import Case, Command
 from mlirbugs.syntax.passes import passes_of
 from mlirbugs.validate.judging.likeness import compare_crashes, message_key, same_message
+from mlirbugs.validate.running.fitting import reading_on
 from mlirbugs.validate.running.observation import Observation, observe
 from mlirbugs.validate.running.runner import Runner
 
@@ -72,6 +73,9 @@ class Oracle:
     def run(self, case: Case) -> Run:
         """In another thread, so that Ctrl-C never lands in the middle of a run."""
         return self._pool.submit(self.runner.run_whole, case, self.runner.settings.limits.seconds).result()
+
+    def reader(self, command: Command) -> Command | None:
+        return reading_on(command, self.runner.toolchain)
 
     def confirm(self, case: Case) -> Observation | None:
         """Runs it exactly as a user would."""
@@ -165,7 +169,7 @@ class Oracle:
         return phase is Phase.PASSES if phase else self._is_valid(self._original)
 
     def _is_valid(self, case: Case) -> bool:
-        reading = case.command.reading_only
+        reading = self.reader(case.command)
         return reading is not None and self.run(Case(reading, case.input)).exit_code == 0
 
     def _fresh(self, cases: Iterable[Case]) -> Iterator[tuple[int, Case]]:

@@ -16,7 +16,7 @@ _MODULE = re.compile(r'^(?:module|"builtin\.module"\(\)) \(?\{\n(.*)^\}(?:\) : \
 
 
 def _printed(case: Case, oracle: Oracle, *flags: str) -> str | None:
-    if (reading := case.command.reading_only) is None:
+    if (reading := oracle.reader(case.command)) is None:
         return None
     flags += () if oracle.was_valid else _UNVERIFIED
     words = dict.fromkeys((*reading.words[0], *flags))
@@ -37,6 +37,8 @@ def readable(case: Case, oracle: Oracle) -> Case:
         if text := _printed(case, oracle, *flags):
             texts = (without_comments(each) for each in (_MODULE.sub(r"\1", text), text))
             cases = sorted((Case(case.command, each) for each in texts), key=lambda each: count_tokens(each.input))
+            if oracle.batching and oracle.is_in_pass:
+                return cases[0]  # valid IR reads back as it was printed, and the result is run once more anyway
             if (found := oracle.first(cases)) is not None:
                 return cases[found]
     return case

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from enum import StrEnum
 
-from mlirbugs.reduce.commands import fewer_flags, fewest_passes, one_input
+from mlirbugs.reduce.commands import fewer_flags, fewer_passes, fewest_passes, one_input
 from mlirbugs.reduce.driver import shrink
 from mlirbugs.reduce.forms import PRINTED_TEXT, STRUCTURE, TEXT
 from mlirbugs.reduce.oracle import Oracle, OutOfTimeError
@@ -62,7 +62,9 @@ class Search:
     def _shrink(self) -> None:
         oracle, trail = self._oracle, self._trail
         trail.append(one_input(self._last_stage(trail[-1]), oracle))
-        self._shrink_pipeline()
+        self._follow(fewest_passes(trail[-1], oracle), has_fewest_passes=True)
+        if len(trail[-1].command.stages) == 1:
+            self._fewest.add(trail[-1].command)
         before = trail[-1]
         if draft := as_draft(before, oracle):
             self._generic = draft.case if '"(' in before.input else None
@@ -75,15 +77,8 @@ class Search:
         for text in shrink(Text(trail[-1]), TEXT if trail[-1] is before else PRINTED_TEXT, oracle):
             trail.append(text.case)
             self._on_progress(f"tokens left: {text.size}")
-        # What was removed may have been all that a pass or a flag was needed for.
-        if len(passes := passes_of(trail[-1])) > 1 or any(each.options for each in passes):
-            self._shrink_pipeline()
-        self._follow(fewer_flags(trail[-1], oracle), has_fewest_passes=trail[-1].command in self._fewest)
-
-    def _shrink_pipeline(self) -> None:
-        self._follow(fewest_passes(self._trail[-1], self._oracle), has_fewest_passes=True)
-        if len((command := self._trail[-1].command).stages) == 1:
-            self._fewest.add(command)
+        for step in (fewer_passes, fewer_flags):
+            self._follow(step(trail[-1], oracle), self.has_fewest_passes(trail[-1]))
 
     def _follow(self, cases: Iterable[Case], has_fewest_passes: bool) -> None:
         for case in cases:

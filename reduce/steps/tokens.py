@@ -11,6 +11,7 @@ from mlirbugs.syntax.command import Case
 
 LONGEST_RUN = 4
 MOST_SINGLE_ITEMS, MOST_TERMS = 8, 24
+_OPTIONAL = re.compile(r"%[^=\n]*=|(?::|->) .*[\w>)]|(?<= )(?:[a-z_]\w* ?)?(?:[({\[].*[)}\]]|<.*>)?|[+*-] .*|@\S+")
 
 Span = tuple[int, int]
 
@@ -115,6 +116,17 @@ def brackets(text: Text) -> Iterator[Cut]:
 
 
 def runs(text: Text) -> Iterator[Cut]:
+    return (removing(span) for span in _runs(text))
+
+
+def trimmings(text: Text) -> Iterator[Cut]:
+    """The runs that a grammar is likely to make optional: result names, trailing types, keywords, terms."""
+    for start, end in _runs(text):
+        if _OPTIONAL.fullmatch(text.case.input, start, end):
+            yield removing((start, end))
+
+
+def _runs(text: Text) -> Iterator[Span]:
     """A few neighbours on one line, where a bracket counts as one."""
     tokens, source = text.tokens, text.case.input
     for opener, closer in ((-1, len(tokens)), *text.closers.items()):
@@ -123,7 +135,7 @@ def runs(text: Text) -> Iterator[Cut]:
             for start, last in units[at : at + LONGEST_RUN]:
                 if "\n" in source[tokens[first].start() : tokens[start].start()]:
                     break
-                yield removing((tokens[first].start(), tokens[last].end()))
+                yield tokens[first].start(), tokens[last].end()
 
 
 def statements(text: Text) -> list[list[Span]]:
