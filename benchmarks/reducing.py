@@ -92,7 +92,9 @@ def against_peers(data, builds, numbers):
     rows = []
     print("issue   reported  best peer  mlir-reduce (CPU s)  ours (CPU s)")
     for number in numbers:
-        build, (case, failure) = next((b, each[number]) for b, each in zip(builds, found, strict=True) if number in each)
+        build, (case, failure) = next(
+            (b, each[number]) for b, each in zip(builds, found, strict=True) if number in each
+        )
         with tempfile.TemporaryDirectory() as scratch:
             theirs, their_seconds = with_mlir_reduce(case, failure, build, Path(scratch))
         start = cpu_seconds()
@@ -100,11 +102,15 @@ def against_peers(data, builds, numbers):
         result = json.loads(subprocess.run([*words, "--budget", "600"], capture_output=True, check=True).stdout)
         best = min(theirs, BEST_PEER.get(number, theirs))
         rows.append(row := (best, their_seconds, result["tokens_after"], cpu_seconds() - start))
-        print(f"{number}  {result['tokens_before']:8}  {best:9}  {theirs:11} ({row[1]:5.1f})  {row[2]:4} ({row[3]:5.1f})")
+        print(
+            f"{number}  {result['tokens_before']:8}  {best:9}  {theirs:11} ({row[1]:5.1f})  {row[2]:4} ({row[3]:5.1f})"
+        )
     peers, their_times, ours, our_times = zip(*rows, strict=True)
     sizes = statistics.geometric_mean(ours), statistics.geometric_mean(peers)
     times = statistics.median(our_times), statistics.median(their_times)
-    print(f"tokens, geometric mean: {sizes[0]:.0f} against {sizes[1]:.0f}, {sizes[0] / sizes[1]:.2f} of the best peer's")
+    print(
+        f"tokens, geometric mean: {sizes[0]:.0f} against {sizes[1]:.0f}, {sizes[0] / sizes[1]:.2f} of the best peer's"
+    )
     print(f"CPU, median: {times[0]:.2f} s against {times[1]:.2f} s, {times[0] / times[1]:.2f} of mlir-reduce's")
 
 

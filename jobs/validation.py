@@ -16,7 +16,7 @@ from mlirbugs.jobs.parse_cache import refresh
 from mlirbugs.jobs.planning import plan_for
 from mlirbugs.jobs.summary import Summary, ToolchainSummary, note_verdicts
 from mlirbugs.validate.locally import Done, validate_locally
-from mlirbugs.validate.running.sandbox import find_bubblewrap
+from mlirbugs.validate.toolchains.bubblewrap import find_bubblewrap
 from mlirbugs.validate.toolchains.specs import BuildOptions, resolve
 from mlirbugs.validate.verdicts import refresh_verdicts, unsettled
 

@@ -26,17 +26,16 @@ def component_of(failure: Failure, log: str, guilty_pass: str | None) -> str | N
     folder = found[1].rstrip("/") if (found := _FOLDER.search(text)) else None
     if folder and not f"{folder}/".startswith(tuple(f"{each}/" for each in _BYSTANDERS)):
         return _of_folder(folder)
-    # A pattern in no namespace still has its op among its parameters.
+    # A pattern in no namespace still has its op among its parameters. Any pass may take a function.
     for frame in traces[-1] if traces else ():
         name = short_name(frame.function or "")
         if name.startswith(_PAST_THE_CULPRIT):
             break
-        own = _NAMESPACE.search(name) or _NAMESPACE.search(frame.function or "")
+        own = _NAMESPACE.search(name) or _NAMESPACE.search((frame.function or "").replace("mlir::func::", ""))
         if own and name in failure.stack:
             return _LIBRARY_NAMESPACES.get(own[1], own[1].lower())
-    first_word = (guilty_pass or "").partition("-")[0]
-    if first_word and f"mlir::{first_word}::" in log:
-        return first_word
+    if guilty_pass and (own := re.search(rf"mlir::({re.escape(guilty_pass.partition('-')[0])}(?:_tensor)?)::", log)):
+        return own[1]
     if folder and folder.startswith("Transforms"):
         return "Transforms"
     return "AsmParser" if failure.phase is Phase.PARSING else None

@@ -52,7 +52,7 @@ def shrink(state: State, form: Form[State, Edit], oracle: Oracle) -> Iterator[St
         taken: list[Edit] = []
         # Once half is gone, the edits that were made for the whole are not worth their cost.
         while 2 * state.size >= start.size and (page := list(islice(edits, _page_size(state)))):
-            for state in _take_together(start, taken, page, form, oracle):  # noqa: B020
+            for state in _take_together(start, taken, page, form, oracle):
                 yield state
         if state is start:
             return

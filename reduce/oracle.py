@@ -15,8 +15,8 @@ from mlirbugs.reduce.batches import RECOVERED, can_batch, in_batches, run_batch
 from mlirbugs.syntax.command import Case, Command
 from mlirbugs.syntax.passes import passes_of
 from mlirbugs.validate.judging.likeness import compare_crashes, message_key, same_message
-from mlirbugs.validate.running.fitting import reading_on
 from mlirbugs.validate.running.observation import Observation, observe
+from mlirbugs.validate.running.readers import reading_on
 from mlirbugs.validate.running.runner import Runner
 
 # A candidate that takes longer than both of these is taken to hang.

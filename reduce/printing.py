@@ -11,6 +11,7 @@ from mlirbugs.syntax.command import Case, Command
 
 _UNVERIFIED = ("--mlir-very-unsafe-disable-verifier-on-parsing", "--mlir-print-assume-verified")
 _GENERIC = "--mlir-print-op-generic"
+_GENERIC_OP = re.compile(r'"\w+\.[\w.]+" ?\(')
 # The parser puts a module around whatever isn't one.
 _MODULE = re.compile(r'^(?:module|"builtin\.module"\(\)) \(?\{\n(.*)^\}(?:\) : \(\) -> \(\))?$', re.M | re.S)
 
@@ -31,9 +32,13 @@ def as_draft(case: Case, oracle: Oracle) -> Draft | None:
     return None
 
 
-def readable(case: Case, oracle: Oracle) -> Case:
-    """The custom form, unless the failure is lost in it, as it may be where the input is invalid."""
-    for flags in ((), (_GENERIC,)):
+def has_generic_ops(text: str) -> bool:
+    return _GENERIC_OP.search(text) is not None
+
+
+def readable(case: Case, oracle: Oracle, may_be_generic: bool) -> Case | None:
+    """In the custom form. Invalid IR may have none, or lose its failure in it."""
+    for flags in ((), (_GENERIC,)) if may_be_generic else ((),):
         if text := _printed(case, oracle, *flags):
             texts = (without_comments(each) for each in (_MODULE.sub(r"\1", text), text))
             cases = sorted((Case(case.command, each) for each in texts), key=lambda each: count_tokens(each.input))
@@ -41,7 +46,7 @@ def readable(case: Case, oracle: Oracle) -> Case:
                 return cases[0]  # valid IR reads back as it was printed, and the result is run once more anyway
             if (found := oracle.first(cases)) is not None:
                 return cases[found]
-    return case
+    return None
 
 
 def tidied(text: str) -> str:

@@ -7,7 +7,7 @@ from mlirbugs.reduce.commands import fewer_flags, fewer_passes, fewest_passes, o
 from mlirbugs.reduce.driver import shrink
 from mlirbugs.reduce.forms import PRINTED_TEXT, STRUCTURE, TEXT
 from mlirbugs.reduce.oracle import Oracle, OutOfTimeError
-from mlirbugs.reduce.printing import as_draft, readable, tidied
+from mlirbugs.reduce.printing import as_draft, has_generic_ops, readable, tidied
 from mlirbugs.reduce.steps.tokens import Text
 from mlirbugs.syntax.brackets import count_tokens
 from mlirbugs.syntax.command import Case, Command
@@ -67,7 +67,7 @@ class Search:
             self._fewest.add(trail[-1].command)
         before = trail[-1]
         if draft := as_draft(before, oracle):
-            self._generic = draft.case if '"(' in before.input else None
+            self._generic = draft.case if has_generic_ops(before.input) else None
             for state in shrink(draft, STRUCTURE, oracle):
                 self._generic = state.case
                 if len(state.ops) < len(draft.ops):
@@ -89,10 +89,10 @@ class Search:
                 self._fewest.add(case.command)
 
     def _print(self) -> None:
-        if self._generic:
-            printed = readable(self._generic, self._oracle)
-            self._trail.append(min(printed, self._trail[-1], key=lambda each: count_tokens(each.input)))
-            self._generic = None
+        written = self._trail[-1]
+        if self._generic and (printed := readable(self._generic, self._oracle, has_generic_ops(written.input))):
+            self._trail.append(min(printed, written, key=lambda each: count_tokens(each.input)))
+        self._generic = None
 
     def _last_stage(self, case: Case) -> Case:
         """Of a pipe, with what the others made of the input."""
