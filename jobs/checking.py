@@ -23,7 +23,7 @@ from mlirbugs.jobs.validation import ValidateOptions
 from mlirbugs.reduce.reduction import reduce_case
 from mlirbugs.reduce.search import Stop
 from mlirbugs.triage.evidence import all_evidence
-from mlirbugs.triage.exhibits import Exhibit, NeedsToolchainError, exhibits_in, files_in
+from mlirbugs.triage.exhibits import Exhibit, NeedsToolchainError, exhibits_in, files_in, shown
 from mlirbugs.triage.match import Match, described
 from mlirbugs.triage.own_bugs import OwnBug, own_bugs
 from mlirbugs.validate.running.runner import Runner, open_runner
@@ -99,7 +99,7 @@ def check(
     grouped = {file for group in groups for file in group.files}
     errors = {each.file: each.sighting.failures[0].message or "" for each in exhibits if each.file not in grouped}
     new = sum(bool(group.is_new) for group in groups) if store else None
-    return Checked(groups, new, passed, errors, problems, runner.toolchain if runner else None)
+    return Checked(groups, new, passed, errors, list(map(shown, problems)), runner.toolchain if runner else None)
 
 
 def _store_if_any(stack: ExitStack, data: Data) -> Store | None:
@@ -129,7 +129,7 @@ def _examine(
             elif result:
                 exhibits += result
             else:
-                passed.append(str(file))
+                passed.append(shown(file))
             bar.update()
     if files and not_run == len(files):
         raise UsageError("inputs have to be run: give --llvm, as in `mlirbugs check crashes --llvm 21 -- --cse`")

@@ -10,7 +10,7 @@ from mlirbugs.core.store.parsed import findings_of
 from mlirbugs.core.store.received import reports_of
 from mlirbugs.core.values import at_least, checked
 from mlirbugs.jobs.access import Data, reading
-from mlirbugs.triage.clusters import find_clusters, members
+from mlirbugs.triage.cluster_cache import duplicates
 from mlirbugs.triage.evidence import all_evidence
 from mlirbugs.triage.match import Match, described, trace
 from mlirbugs.triage.saved_logs import log_text, sighting_in
@@ -42,7 +42,9 @@ def clusters(data: Data = None) -> list[Cluster]:
     """The bugs that have more than one report."""
     found = []
     with reading(data) as store:
-        for key, numbers in members(find_clusters(all_evidence(store))).items():
+        for key, numbers in duplicates(store).items():
+            if key[1] != numbers[0]:
+                continue
             failure = findings_of(store, key).failure
             found.append(
                 Cluster(

@@ -66,6 +66,11 @@ class Exhibit(NamedTuple):
         return self._replace(sighting=replace(self.sighting, passes=passes, inputs=inputs), reduced=reduced)
 
 
+def shown(name: object) -> str:
+    """A file's name may hold bytes that are no UTF-8, and JSON may not."""
+    return os.fsencode(str(name)).decode(errors="backslashreplace")
+
+
 def files_in(paths: Sequence[Path], leave_out: Path, refuse: Callable[[OSError], None]) -> Iterator[Path]:
     """A path that is named counts whatever it is; in folders, hidden files and scripts don't."""
     for path in paths:
@@ -90,11 +95,11 @@ def exhibits_in(path: Path, flags: Sequence[str], runner: Runner | None) -> list
         with path.open("rb") as file:
             sighting = sighting_in(log_text(file))
         if sighting or form is Form.LOG or (path.suffix in (".txt", ".out") and not runner):
-            return [Exhibit(str(path), sighting)] if sighting else []
+            return [Exhibit(shown(path), sighting)] if sighting else []
     cases = read_cases(path, flags)
     if not runner:
         raise NeedsToolchainError
-    return [exhibit for case in cases if (exhibit := _run(str(path), case, runner.fork()))]
+    return [exhibit for case in cases if (exhibit := _run(shown(path), case, runner.fork()))]
 
 
 def _run(file: str, stated: Case, runner: Runner) -> Exhibit | None:
@@ -146,4 +151,4 @@ def _in_report(path: Path, runner: Runner | None) -> list[Exhibit]:
                 return Case(command, run.ported_input or inputs[run.reproducer_id])
         return None
 
-    return [Exhibit(str(path), each, case_of(each), is_claimed=True) for each in sightings]
+    return [Exhibit(shown(path), each, case_of(each), is_claimed=True) for each in sightings]

@@ -98,6 +98,11 @@ def test_what_says_too_little_is_not_called_new(write, validated_examples, mlir_
     assert (result.new, result.groups[0].is_new) == (0, None)
 
 
+def test_a_name_that_is_no_utf_8(write):
+    said = cli("check", write({os.fsdecode(b"caf\xe9.log"): "LLVM ERROR: no layout"}), "--json")
+    assert json.loads(said.stdout)["groups"][0]["files"] == ["mine/caf\\xe9.log"]
+
+
 def test_wrong_calls(write):
     folder = write({"a.mlir": VALID})
     with pytest.raises(UsageError, match="give --llvm"):
