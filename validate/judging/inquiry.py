@@ -6,12 +6,13 @@ from msgspec.structs import replace
 
 from mlirbugs.core.findings import CRASH_KINDS, Failure, Findings, Phase, Reproducer
 from mlirbugs.core.results import Outcome
-from mlirbugs.syntax.command import Case, Command, Stage
-from mlirbugs.syntax.tools import Work, tool_of
+from mlirbugs.syntax.command import Case, Command
+from mlirbugs.syntax.tools import Work
 from mlirbugs.validate.judging import refusals
 from mlirbugs.validate.porting.port import Attempt, is_known_drift, port
 from mlirbugs.validate.running.fitting import fit
 from mlirbugs.validate.running.observation import Observation
+from mlirbugs.validate.running.readers import reading_on
 from mlirbugs.validate.running.runner import Runner
 
 
@@ -30,10 +31,7 @@ class Inquiry:
 
     def input_refusal(self, case: Case) -> Observation | None:
         """The build's error on merely reading the input."""
-        reading, tools = case.command.reading_only, self.toolchain.tools
-        if reading and reading.first.tool not in tools:  # a downstream project's build
-            readers = (Stage(tool, reading.first.args) for tool in tools if tool_of(tool).work is Work.RUNS_PASSES)
-            reading = next((Command((reader,)) for reader in readers), None)
+        reading = reading_on(case.command, self.toolchain)
         seen = self.runner.observe(Case(reading, case.input)) if reading else None
         return seen if seen and seen.outcome is Outcome.DIAGNOSTIC else None
 

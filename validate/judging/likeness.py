@@ -156,6 +156,8 @@ def _by_messages(reported: Failure, observed: Failure, same_case: bool) -> Liken
         )
         if same_case and frames and is_one_unreachable:
             return Likeness(Ground.FRAMES, "it has the reported file and frames")
+        if frames is None and is_one_unreachable and said.endswith(seen):  # it was printed in mid-line
+            return Likeness(Ground.MESSAGE, "it has the reported message and place")
         return Likeness(Ground.CONFLICT, "its message is not the reported one")
     if reported.types and observed.types and reported.types != observed.types:
         return Likeness(Ground.CONFLICT, f"it is about {observed.types}, and the reported one about {reported.types}")
@@ -194,6 +196,10 @@ def _asserts_for_itself(failure: Failure) -> bool:
 def _may_have_moved(reported: Failure, observed: Failure) -> bool:
     """Whether inlining, a refactoring or another pass explains why one assertion has other callers."""
     if _asserts_for_itself(observed) or not all(_site(each.stack).is_whole for each in (reported, observed)):
+        return True
+    # An analysis or a utility has bugs of its own, which the first pass to call it meets.
+    has_other_pass = len({reported.pass_class, observed.pass_class} - {None}) == 2
+    if has_other_pass and part_of(observed.function or "") is Part.CULPRIT and observed.function:
         return True
     return not _scopes(reported).isdisjoint(_scopes(observed))
 
@@ -248,7 +254,9 @@ def _by_culprits(reported: Failure, observed: Failure, same_case: bool) -> Liken
         has_one_top = reported.kind is observed.kind and top == _site(reported.stack).frames[0]
         if same_case and has_one_top and not _scopes(reported).isdisjoint(_scopes(observed)):
             return Likeness(Ground.FRAMES, f"it is in the reported frames, at {top}")
-        return _elsewhere(reported, observed)
+        # The frames that a trace was cut before might have tied the two.
+        ground = Ground.CONFLICT if _site(reported.stack).is_whole else Ground.NOTHING
+        return _elsewhere(reported, observed)._replace(ground=ground)
     ours, theirs = _callers(observed), _callers(reported)
     shared = ours[0] if is_among(ours[0], theirs) else theirs[0]
     if _is_entry(shared):

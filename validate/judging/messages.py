@@ -9,11 +9,9 @@ from mlirbugs.parse.logs.failures import stable_message
 # One fault, which each way of creating an operation words differently.
 _UNLOADED_OP = re.compile(r"Building op `([\w.]+)` but it isn't|([\w.]+) created with unregistered dialect")
 _EXPLANATION = re.compile(r'"(.{12,})"')
-# Names in brackets or after a colon may come from a hashed set. Numbers and types in a list have their order.
-_ITEM = r"""(?![iuf]\d|[sb][if]\d|index\b)['"`]?[A-Za-z_@][\w.@-]*+['"`]?"""
-_SET = re.compile(
-    rf"(?<=[\[{{]) ?{_ITEM}(?>(?:(?:, ?| ){_ITEM})+) ?(?=[\]}}])|(?:(?<=: )|(?<= of )){_ITEM}(?>(?:, ?{_ITEM})+)"
-)
+_WORD = re.compile(r"\w+")
+# Around these, order has a meaning.
+_RELATING = frozenset({"but", "got", "expected", "found", "instead", "than", "vs", "to", "from", "match", "with"})
 
 
 class Check(NamedTuple):
@@ -47,14 +45,10 @@ CHECKS = (
 )
 
 
-def _with_sorted_sets(message: str) -> str:
-    return _SET.sub(lambda items: ",".join(sorted(items[0].replace(",", " ").split())), message[:2000]) + message[2000:]
-
-
 def _plain_key(message: str) -> str:
     """An assertion's condition is often reworded while its explanation stays."""
     explanation = _EXPLANATION.search(message) if "&&" in message else None
-    return stable_message(_with_sorted_sets((explanation[1] if explanation else message).rstrip(".:")))
+    return stable_message((explanation[1] if explanation else message).rstrip(":"))
 
 
 _CHECK_KEYS = {_plain_key(wording): _plain_key(check.wordings[0]) for check in CHECKS for wording in check.wordings}
@@ -70,13 +64,20 @@ def message_key(message: str) -> str:
 
 def same_message(reported: str, observed: str, exact_numbers: bool = False) -> bool:
     """A pasted message may be cut short, and LLVM may have added advice to its end."""
-    keys = (
-        "".join(_with_sorted_sets(each.rstrip(".")).split()) if exact_numbers else message_key(each)
-        for each in (reported, observed)
-    )
+    keys = ("".join(each.split()) if exact_numbers else message_key(each) for each in (reported, observed))
     shorter, longer = sorted((key.rstrip(".…") for key in keys), key=len)
     is_telling = len(shorter) >= (20 if shorter.endswith("'") else 40)  # a quoted name makes it so
-    return shorter == longer or (is_telling and longer.startswith(shorter))
+    return shorter == longer or (is_telling and longer.startswith(shorter)) or _is_reordered(reported, observed)
+
+
+def _is_reordered(first: str, second: str) -> bool:
+    """A hashed set prints its items in another order on each run."""
+    if len(first.rstrip(".")) != len(second.rstrip(".")) or "&&" in first:
+        return False
+    ours, theirs = _WORD.findall(first), _WORD.findall(second)
+    moved = [index for index, pair in enumerate(zip(ours, theirs, strict=False)) if pair[0] != pair[1]]
+    is_list = bool(moved) and any(mark in first for mark in ",[{|")
+    return is_list and sorted(ours) == sorted(theirs) and _RELATING.isdisjoint(ours[moved[0] : moved[-1]])
 
 
 def quotes(quoted: str, message: str) -> bool:

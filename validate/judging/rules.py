@@ -30,7 +30,7 @@ _LIMIT_RULES = (
         and (t.failed_allocation or t.memory_mb >= AMPLE_MEMORY_MB),
     ),
     Rule(
-        "memory_limit", Verdict.INCONCLUSIVE, "It needs more than our limit of {t.memory_mb} MB, which is no crash.",
+        "memory_limit", Verdict.INCONCLUSIVE, "It hit our memory limit of {t.memory_mb} MB, which is no crash.",
         lambda t: t.run.exceeded is Exceeded.MEMORY,
     ),
     Rule(

@@ -24,7 +24,7 @@ _STEM = 5
 
 class Stop(NamedTuple):
     passes: tuple[str, ...]  # all that were to run, with named pipelines spelled out
-    failed: int  # the earliest that may be the one that failed; past the end if none did
+    failed: int  # the earliest that may be the one that failed
     by_verifier: bool  # the pass succeeded, and left invalid IR
 
     @property
@@ -56,8 +56,8 @@ def find_stop(case: Case, seen: Observation, runner: Runner) -> Stop:
         for pass_class, flag in _FAILED.findall(probe.stderr)
         for index in ([passes.index(flag)] if flag in passes else _named(pass_class, passes))
     ]
-    is_error_gone = bool(seen.errors) and seen.errors[0] not in probe.stderr
-    return Stop(passes, min(failed, default=len(passes) if probe.exit_code == 0 else 0), is_error_gone)
+    is_error_gone = probe.exit_code == 0 or any(error not in probe.stderr for error in seen.errors)
+    return Stop(passes, min(failed, default=0), is_error_gone)
 
 
 def _named(pass_class: str, passes: Sequence[str]) -> list[int]:
