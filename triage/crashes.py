@@ -9,7 +9,7 @@ from itertools import takewhile
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mlirbugs.core.findings import Failure, FailureKind, Phase
+from mlirbugs.core.findings import CRASH_KINDS, Failure, FailureKind, Phase
 from mlirbugs.parse.logs.callers import Part, part_of
 from mlirbugs.validate.judging.likeness import culprits
 from mlirbugs.validate.judging.messages import message_key
@@ -34,6 +34,8 @@ class Reach(Enum):
     MANY = auto()  # a cast, a container or another template
 
 
+# Each of these is a check that the code makes on purpose, so two that differ are two checks.
+CHECKS = frozenset({FailureKind.ASSERTION, FailureKind.UNREACHABLE, FailureKind.FATAL_ERROR})
 _DISPATCHED = {"fold": Role.FOLDER, "verif": Role.VERIFIER, "pars": Role.PARSER}  # by a word in the dispatcher's name
 # A callback that one pattern sets off fails for all the others too.
 _CONVERSION = re.compile(r"mlir::(?:TypeConverter::(?:convertType|wrapCallback)|ConversionTarget::isLegal)")
@@ -99,9 +101,18 @@ def crash_of(failure: Failure) -> Crash:
     says = (message_key(failure.message or ""), failure.types) if has_words else None
     # Two frames, since a helper has many callers.
     where = site[:2] or (failure.file, frozenset(failure.recursion) or failure.stack)
-    return Crash(replace(failure, stack=frames), says, site, callees, role, (failure.kind, says or callees[:1], where))
+    # A log seldom says which signal it was.
+    kind = FailureKind.SEGFAULT if failure.kind in CRASH_KINDS - CHECKS else failure.kind
+    return Crash(replace(failure, stack=frames), says, site, callees, role, (kind, says or callees[:1], where))
 
 
 def message_start(failure: Failure) -> str | None:
     """What a message that was cut short still has."""
     return failure.message and message_key(failure.message)[:40]
+
+
+def failing_calls(failure: Failure) -> set[str]:
+    """What an assertion shares with the fault that comes in its place: a function, or the type of a failed cast."""
+    top = failure.stack[:2]
+    classes = (scope for name in top for scope in name.split("::")[-2:-1] if not failure.message)
+    return {*filter(None, (failure.function, failure.types)), *top, *classes}

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import product
 
-from mlirbugs.triage.crashes import Crash, message_start
+from mlirbugs.triage.crashes import Crash, failing_calls, message_start
 from mlirbugs.triage.ties import Sighting, Strength, tie
 
 # What more different crashes than this have in common is no evidence.
@@ -100,7 +100,7 @@ def clues(crash: Crash, sighting: Sighting, sought: bool) -> Iterator[Hashable]:
         yield "within" if sought else "top", crash.site[0]
     # One with a site seeks only clearer ones, which have a site too.
     if not (sought and crash.site):
-        for what in filter(None, (message_start(crash.failure), crash.failure.function, *crash.callees[:2])):
+        for what in filter(None, (message_start(crash.failure), *failing_calls(crash.failure))):
             yield what
             yield from ((what, name) for name in sighting.passes or ())
         if crash.says or crash.role or crash.failure.stack:

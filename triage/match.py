@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from mlirbugs.core.findings import CRASH_KINDS
+from mlirbugs.core.findings import FailureKind
 from mlirbugs.core.reports import Key, merge_reports
 from mlirbugs.core.results import Status
 from mlirbugs.core.store.connection import Store
@@ -14,7 +14,7 @@ from mlirbugs.core.store.observed import stored_toolchains
 from mlirbugs.core.store.parsed import findings_of
 from mlirbugs.core.store.received import reports_of
 from mlirbugs.triage.clusters import named_duplicates
-from mlirbugs.triage.crashes import message_start
+from mlirbugs.triage.crashes import failing_calls, message_start
 from mlirbugs.triage.dossier import dossier_of
 from mlirbugs.triage.evidence import Evidence
 from mlirbugs.triage.grouping import MAX_RIVALS, Grouping, clues
@@ -90,14 +90,14 @@ def _clues_of(sighting: Sighting, sought: bool) -> set[Hashable]:
 def _worth_comparing(ours: Sequence[Sighting], evidence: Sequence[Evidence]) -> list[Evidence]:
     """A quick sieve, since most issues have nothing in common with a crash."""
     crashes = [crash for each in ours for crash in each.crashes]
-    frames = {name for crash in crashes for name in (*crash.failure.stack, crash.failure.function) if name}
+    frames = {name for crash in crashes for name in (*crash.failure.stack, *failing_calls(crash.failure))}
     stacks = {failure.stack for each in ours for failure in each.failures if failure.stack}
     messages = {message_start(crash.failure) for crash in crashes} - {None}
     inputs = {each for sighting in ours for each in sighting.input_hashes}
 
     def is_near(sighting: Sighting) -> bool:
         return bool(inputs and inputs & sighting.input_hashes) or any(
-            not frames.isdisjoint((failure.function, *failure.stack))
+            not frames.isdisjoint((*failure.stack, *failing_calls(failure)))
             or failure.stack in stacks
             or message_start(failure) in messages
             for failure in sighting.failures
@@ -120,7 +120,8 @@ def _leads(
         key, other, reported = known[position]
         found = tie(sighting, other)
         is_same = position in inside or found.strength is Strength.SAME
-        if not is_same and sighting.failures[0].kind in CRASH_KINDS and have_one_case(sighting, other):
+        is_an_error = sighting.failures[0].kind is FailureKind.DIAGNOSTIC  # as it is after a fix
+        if not (is_same or is_an_error) and have_one_case(sighting, other):
             found, is_same, reported = Tie(Strength.SAME, "it is the same input"), True, False
         if is_same or found.strength:
             score, reason = _scored(found, is_same)

@@ -1,7 +1,7 @@
 """Whether two sightings, from different inputs, are of one bug.
 
-Between two runs of one input, anything short of a contradiction will do. Here the failures must pass that test, and
-something must also speak for them: a row of `RULES`.
+Between two runs of one input, nearly anything short of a contradiction will do. Here there must be no contradiction
+either, and something must also speak for them: a row of `RULES`.
 """
 
 import re
@@ -13,16 +13,14 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from mlirbugs.core.findings import CRASH_KINDS, Failure, FailureKind
-from mlirbugs.triage.crashes import Crash, Reach, Role, crash_of
-from mlirbugs.validate.judging.likeness import compare_crashes
+from mlirbugs.triage.crashes import CHECKS, Crash, Reach, Role, crash_of
+from mlirbugs.validate.judging.likeness import Ground, Likeness, compare_crashes
 from mlirbugs.validate.judging.messages import same_message
 
 # These run every dialect's folders, so they say little about where a bug is. By flag and by class.
 _RUN_ALL_FOLDERS = frozenset({"canonicalize", "cse", "sccp", "inline", "Canonicalizer", "CSE", "SCCP", "InlinerPass"})
 _COMMENT = re.compile(r"//.*")
 _OP_NAME = re.compile(r"\b([a-z_]++)\.([a-z][\w.]*+)")
-# Each of these is a check that the code makes on purpose, so two that differ are two checks.
-_CHECKS = frozenset({FailureKind.ASSERTION, FailureKind.UNREACHABLE, FailureKind.FATAL_ERROR})
 
 
 class Sighting(Struct, frozen=True, dict=True):
@@ -93,7 +91,7 @@ class Pair(NamedTuple):
     def may_be_one_fault(self) -> bool:
         """One build asserts where another faults, or a trace was pasted without its message."""
         kinds = {self.vague.failure.kind, self.clear.failure.kind}
-        return not (self.vague.says and self.clear.says) and len(kinds & _CHECKS) < 2
+        return not (self.vague.says and self.clear.says) and len(kinds & CHECKS) < 2
 
     @property
     def reach(self) -> Reach:
@@ -190,7 +188,7 @@ def _has_small_site(pair: Pair) -> bool:
     """A pass's main function has several bugs, but a folder, a verifier, a pattern or a helper seldom has."""
     is_small = len(pair.vague.site) > 1 or not pair.have_roles(Role.PASS, None)
     # Two checks under one caller are one only if they are made by the same function.
-    if _CHECKS.issuperset((pair.vague.failure.kind, pair.clear.failure.kind)):
+    if CHECKS.issuperset((pair.vague.failure.kind, pair.clear.failure.kind)):
         is_small = is_small and pair.vague.failure.stack[:1] == pair.clear.failure.stack[:1]
     return is_small and pair.may_be_one_fault and pair.has_one_site
 
@@ -229,7 +227,7 @@ RULES = (
 
 def tie(first: Sighting, second: Sighting) -> Tie:
     best = max(map(_tie_of, _pairs(first, second)), key=lambda each: each.strength, default=Tie(Strength.NONE))
-    if have_one_case(first, second) and any(are_alike(a, b) for a in first.failures for b in second.failures):
+    if have_one_case(first, second) and any(_reproduce(a, b) for a in first.failures for b in second.failures):
         best = Tie(Strength.SAME, "it has the same input and the same failure")
     if best.strength > Strength.SIMILAR and (first.fails_on & second.clean_on or first.clean_on & second.fails_on):
         return Tie(Strength.SIMILAR, f"{best.reason}, but one runs clean on a build where the other fails")
@@ -263,7 +261,7 @@ def _tie_of(pair: Pair) -> Tie:
     rule = next((rule for rule in RULES if rule.holds(pair)), None)
     if rule and vague.follows_a_pass and clear.follows_a_pass and not pair.shared_passes:
         return Tie(Strength.SIMILAR, "the verifier fails in the same way, but after another pass")
-    if rule and (vague.mark == clear.mark or are_alike(vague.failure, clear.failure)):
+    if rule and (vague.mark == clear.mark or not _contradict(vague.failure, clear.failure)):
         is_doubtful = rule.strength is Strength.STRONG and pair.has_the_op is False
         reason = rule.reason.format(what="message" if vague.says else "fault") + (f", in {site}" if site else "")
         return Tie(Strength.LIKELY if is_doubtful else rule.strength, reason)
@@ -276,13 +274,19 @@ def _tie_of(pair: Pair) -> Tie:
     return Tie(Strength.NONE)
 
 
+def _contradict(first: Failure, second: Failure) -> bool:
+    return all(each.ground is Ground.CONFLICT for each in _likenesses(first, second))
+
+
+def _reproduce(first: Failure, second: Failure) -> bool:
+    return any(each.same for each in _likenesses(first, second))
+
+
 @lru_cache(maxsize=8192)
-def are_alike(first: Failure, second: Failure) -> bool:
-    """Whether either would count as a reproduction of the other."""
+def _likenesses(first: Failure, second: Failure) -> tuple[Likeness, ...]:
+    """With either as the reported one."""
     if first.kind in CRASH_KINDS and second.kind in CRASH_KINDS:
-        return any(compare_crashes(*pair, same_case=True).same for pair in ((first, second), (second, first)))
-    if first.kind is not second.kind:
-        return False
-    return first.kind is FailureKind.HANG or bool(
-        first.message and second.message and same_message(first.message, second.message)
-    )
+        return compare_crashes(first, second, same_case=True), compare_crashes(second, first, same_case=True)
+    has_one_message = bool(first.message and second.message and same_message(first.message, second.message))
+    is_same = first.kind is second.kind and (first.kind is FailureKind.HANG or has_one_message)
+    return (Likeness(Ground.KIND if is_same else Ground.CONFLICT, ""),)

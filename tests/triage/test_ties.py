@@ -36,6 +36,10 @@ SAME_BUG = {
         segfault("mlir::ShapedType::hasRank()", HELPER, *PASS),
         cast(HELPER, *PASS),
     ),
+    "a fault where a report without frames asserts": (
+        segfault("mlir::ShapedType::hasRank()", LOWER_PAD, *PATTERN, flags="--tosa-to-scf"),
+        cast(flags="--tosa-to-scf"),
+    ),
     "a generic message under one pass": (cast(flags="--tosa-to-scf"), cast(LOWER_PAD, *PATTERN, flags="--tosa-to-scf")),
     "a dialect's own message": (own_check(flags="--cse"), own_check(HELPER, *PASS, flags="--tosa-to-scf")),
     "the verifier after one pass": (segfault(*VERIFY, flags="--cse"), segfault(*VERIFY, flags="--cse --sccp")),
