@@ -11,6 +11,8 @@ Value = TypeVar("Value")
 # A plain cue outweighs a likely one even where that stands in the title, which counts double.
 HINT, LIKELY, PLAIN = 1, 2, 5
 QUOTE_MARGIN = 60
+# The start of a title, past tags such as `[mlir][scf]`.
+TITLE_START = r"\A(?>(?:[^\w\[\n]*+\[[^\]]{0,30}\])*)[^\w(\n]*+"
 
 
 class Cue(NamedTuple, Generic[Meaning]):

@@ -1,7 +1,7 @@
 """How people tell of a failure in words. A row that means None is an everyday use of such words."""
 
 from mlirbugs.core.findings import FailureKind
-from mlirbugs.parse.prose.cues import HINT, LIKELY, PLAIN, Cue, Cues
+from mlirbugs.parse.prose.cues import LIKELY, PLAIN, TITLE_START, Cue, Cues
 
 _VALUE = r"`?(?:[-\d\[]|true|false|nan|inf\b|poison)"
 _GIVES = rf"(?:return|print|give|yield)s (?={_VALUE})"
@@ -70,7 +70,7 @@ FAILURE_CUES: Cues[FailureKind | None] = Cues(
         "it stays busy",
         FailureKind.HANG,
         LIKELY,
-        r"""spins(?! up)|100 ?% cpu|(?:gets?|getting|got|is) stuck|forever
+        r"""spins(?! up)|100 ?% cpu|(?:gets?|getting|got|is) stuck|forever|keeps running
             |(?:(?:runs?|running) (?:for|(?:for )?(?:over|more than))|(?:killed|stopped|interrupted) (?:it )?after)
              [ ]\w+ (?:min(?:ute)?s?|hours?)""",
         "i stopped it after two hours",
@@ -115,19 +115,12 @@ FAILURE_CUES: Cues[FailureKind | None] = Cues(
         "my build is in /work/asan/bin",
     ),
     Cue(
-        "a fault that sanitizers find",
-        FailureKind.SANITIZER,
-        HINT,
-        r"use.after.free|[amt]san|ubsan",
-        "use-after-free in the folder",
-        "it is free after use",
-    ),
-    Cue(
         "a segmentation fault",
         FailureKind.SEGFAULT,
         PLAIN,
         r"""seg[ -]?fault\w*|seg(?:mentation)?[ -](?:fault|violation|error)s?|(?:sig)?segv|access violation
-            |signal:? 11|(?:exit|return)\w* (?:with )?(?:code|status)\W{1,5}(?:139|11(?<=-11)|0xc0000005|3221225477)""",
+            |signal:? 11
+            |(?:exit|return)\w* (?:with )?(?:codes?|status)\W{1,5}(?:139|11(?<=-11)|0xc0000005|3221225477)""",
         "it dies with signal 11",
         "signal 11a is unused",
     ),
@@ -193,7 +186,7 @@ FAILURE_CUES: Cues[FailureKind | None] = Cues(
         PLAIN,
         r"""mis-?(?:compil|optimi)\w+|wrong[ -]code|unsound\w*|correctness (?:issue|bug|problem)
             |(?:semantics?|formal|results?|outputs?|simulation) (?:inconsistency|miss?match)
-            |changes (?:the )?(?:\w+ )?(?:semantics|results?|behaviou?r)(?! type)""",
+            |(?<!commit )(?<!this )changes (?:the )?(?:\w+ )?(?:semantics|results?|behaviou?r)(?! type)""",
         "the checker reports a formal mismatch",
         "the verifier reports a type mismatch",
     ),
@@ -254,56 +247,6 @@ FAILURE_CUES: Cues[FailureKind | None] = Cues(
         "which is wrong unless it is zero",
         "is anything wrong",
     ),
-    Cue(
-        "output with a syntax error",
-        FailureKind.MISCOMPILE,
-        LIKELY,
-        r"(?:caus|produc|emit|generat)\w* (?:a )?syntax errors?",
-        "the emitted select causes a syntax error",
-        "my file has a syntax error",
-    ),
-    Cue(
-        "something is wrong",
-        FailureKind.MISCOMPILE,
-        HINT,
-        r"wrong(?:ly)?|incorrect(?:ly)?|illegally|erroneously|(?<!type )(?<!shape )(?<!rank )(?<!version )miss?match",
-        "wrong attribute after translation",
-        "type mismatch in the call",
-    ),
-    Cue(
-        "something is lost or doubled",
-        FailureKind.MISCOMPILE,
-        HINT,
-        r"""drops|(?:is|are|gets?|being|just) (?:dropped|lost|deleted)|loses|deletes|deleting
-            |(?:not|\w+n't) (?:preserved?|updated?|respect\w*|mangled)|(?:defined|emitted|declared|output) twice""",
-        "the pass drops the store",
-        "we could drop the flag",
-    ),
-    Cue(
-        "names that clash or lack a declaration",
-        FailureKind.MISCOMPILE,
-        HINT,
-        r"(?:sym(?:bol)?|name)s? (?:collisions?|collides?|clash(?:es)?)|(?:not|never) declared|use.before.def\w*",
-        "inlining ends in a symbol collision",
-        "the hash has a collision",
-    ),
-    Cue(
-        "it departs from a reference",
-        FailureKind.MISCOMPILE,
-        HINT,
-        r"(?:diverge(?:s|nce)|deviates|difference|disagrees) (?:with|from)",
-        "this deviates from the specification",
-        "it makes no difference",
-    ),
-    Cue(
-        "the output beside the one that is due",
-        FailureKind.MISCOMPILE,
-        HINT,
-        r"""should (?:instead )?be(?=:| `?-?\d)|(?:expected|correct) (?:\w+ )?(?:output|result|value)
-            |instead of the expected""",
-        "this should be `31`",
-        "this should be easy",
-    ),
 )
 
 # What stands just before a cue. True where the failure happens all the same.
@@ -344,7 +287,7 @@ TITLE_CUES = Cues(
         "a request",
         False,
         PLAIN,
-        r"""^(?>(?:[^\w\[]*+\[[^\]]{0,30}\])*)[^\w(]*+
+        rf"""{TITLE_START}
             (?:add|implement|support|allow|provide|document|improve|refactor|how (?:to|do|can)) (?!is\b)
             |\b(?:rfc|feature request)\b""",
         "[mlir] add a folder for shifts",
@@ -366,7 +309,8 @@ WISH_CUES = Cues(
         "it describes a change",
         False,
         LIKELY,
-        r"\bthis (?:commit|change|patch|pr) (?:fixes|changes|adds|makes|extends|removes)\b|\nfix an issue\b",
+        r"""\bthis (?:commit|change|patch|pr) (?:fixes|changes|adds|makes|extends|removes)\b|\nfix an issue\b
+            |(?:\n|\. |this )(?:fixes|closes) #\d""",
         "this commit changes the order",
         "this commit is where it crashes",
     ),
@@ -377,6 +321,14 @@ WISH_CUES = Cues(
         r"miss(?:ed|ing).(?:opt|fold|canonicaliz)|\bsub-?optimal",
         "missed fold of x + 0",
         "missing operand after folding",
+    ),
+    Cue(
+        "labelled as no bug",
+        False,
+        LIKELY,
+        r"\n(?:enhancement|question|new-feature|documentation|build-problem|accepts-invalid)\n",
+        "title\nquestion\nbody",
+        "title\nmlir\nthe question is why",
     ),
 )
 

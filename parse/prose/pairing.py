@@ -1,6 +1,5 @@
 """Pairs each input in a text with its commands and outputs."""
 
-import re
 from bisect import bisect_left
 from collections import defaultdict
 
@@ -11,7 +10,7 @@ from mlirbugs.parse.languages import Language, Source
 from mlirbugs.parse.prose.cues import Claim
 from mlirbugs.parse.prose.pieces import Piece
 from mlirbugs.parse.prose.role_cues import Role
-from mlirbugs.parse.prose.roles import assign_roles, file_name, stated_role
+from mlirbugs.parse.prose.roles import assign_roles, file_name, is_value, stated_role
 from mlirbugs.parse.shell.embedded import embedded_commands
 from mlirbugs.parse.shell.pipes import Certainty, WrittenCommand
 from mlirbugs.syntax.command import Command
@@ -196,10 +195,8 @@ def _outputs(pieces: list[Piece], roles: dict[int, Claim[Role]], span: range) ->
     for index in span:
         piece = pieces[index]
         role = roles[index].value if index in roles else None
-        if piece.text and not piece.language and not piece.is_log and not pieces[index - 1].is_log:
-            is_value = re.match(r"[\s(\[]*(?:-?\d|-?nan|-?inf|Unranked|Memref|true|false)", piece.text)
-            follows_command = pieces[index - 1].command is not None
-            role = is_value and (stated_role(pieces, index).value or (Role.ACTUAL if follows_command else None))
+        if is_value(piece) and not pieces[index - 1].is_log:
+            role = stated_role(pieces, index).value or (Role.ACTUAL if pieces[index - 1].command else None)
         if role in (Role.ACTUAL, Role.EXPECTED) and not _follows_an_error(pieces, index):
             outputs.setdefault(role, piece.text)
     return outputs

@@ -11,6 +11,7 @@ from mlirbugs.parse.languages import Language, open_brackets
 from mlirbugs.parse.logs.failures import read_failure
 from mlirbugs.parse.logs.frames import split_traces
 from mlirbugs.parse.prose.links import find_links
+from mlirbugs.parse.prose.markup import blocks
 from mlirbugs.parse.prose.pieces import Piece, find_pieces
 from mlirbugs.syntax.brackets import STRING
 from mlirbugs.syntax.tools import TOOL_HINT
@@ -48,6 +49,23 @@ class Post:
                 for literal in _STRING_ARGUMENT.findall(piece.text)[:MAX_LITERALS]:
                     text = text.replace(literal, "", 1)
         return _QUOTED_MESSAGE.sub("", text)
+
+    @property
+    def without_code(self) -> str:
+        """The prose and the logs."""
+        text = self.without_programs
+        for piece in self.pieces[:20]:
+            text = text.replace(piece.text, "", 1) if piece.source else text
+        return text
+
+    @property
+    def shows_code(self) -> bool:
+        return bool(self.links) or any(piece.language or piece.source for piece in self.pieces)
+
+    @property
+    def words(self) -> str:
+        """The prose alone."""
+        return "\n".join(block.text for block in blocks(self.without_programs) if not block.is_code)
 
     @cached_property
     def failure(self) -> Failure | None:

@@ -2,18 +2,20 @@
 
 import re
 
-from mlirbugs.parse.languages import Language, is_excerpt
+from mlirbugs.parse.languages import Language, Source, is_excerpt
 from mlirbugs.parse.prose.cues import PLAIN, Claim, Hit
 from mlirbugs.parse.prose.pieces import Piece
 from mlirbugs.parse.prose.role_cues import FAILS, PRINTED, ROLE_CUES, VERDICT_CUES, WORKS, Role
 from mlirbugs.parse.shell.pipes import Certainty
 
+MAX_SHOWN = 50
 OVERRULED = Claim(Role.INPUT, "called something else, but no other program could be the input")
 
 _CONTRAST = re.compile(r"\b(?:but|however|instead|whereas)\b")
 _POINTS_AHEAD = re.compile(r"\b(?:following|follows|below|this|here)\b|[^.!?\s]\s*$")
 _GENERIC_OP = re.compile(r'(?:%\S++ = )?"\w++\.[\w.]++"\(')
 _COMMAND_SPAN = re.compile(r"(`[^`\s]*`)|`[^`]*`|(?<!\S)--?\w\S*|https?://\S+|</?\w+>")
+_VALUE = re.compile(r"[\s(\[]*(?:-?\d|-?nan|-?inf|Unranked|Memref|true|false)")
 _SYMBOL = re.compile(r"@\w+")
 _FILE_NAME = re.compile(r"\b[\w-]{1,100}\.(?:mlir|td|ll|pdll)\b")
 
@@ -101,6 +103,29 @@ def assign_roles(pieces: list[Piece], is_reply: bool) -> dict[int, Claim[Role]]:
         ]
         roles |= dict.fromkeys(excerpts if excerpts != inputs else (), Claim(Role.ASIDE, "an excerpt"))
     return roles
+
+
+def shown_output(pieces: list[Piece]) -> Piece | None:
+    """Code that follows a program, and that a tool made of it."""
+    code = [index for index, piece in enumerate(pieces[:MAX_SHOWN]) if piece.language or piece.source]
+    for index in code[1:]:
+        piece = pieces[index]
+        is_translated = piece.source is Source.VERILOG and pieces[code[0]].source is not Source.VERILOG
+        if is_translated or piece.is_printed or stated_role(pieces, index).value is Role.ACTUAL:
+            return piece
+    return None
+
+
+def is_value(piece: Piece) -> bool:
+    """Whether it looks like what a compiled program prints."""
+    return not (piece.language or piece.is_log) and _VALUE.match(piece.text) is not None
+
+
+def differing_results(pieces: list[Piece]) -> list[str]:
+    """Two values that are each called a result."""
+    values = (index for index, piece in enumerate(pieces[:MAX_SHOWN]) if is_value(piece))
+    results = [pieces[at].text for at in values if stated_role(pieces, at).value in (Role.ACTUAL, Role.EXPECTED)]
+    return results[:2] if len(set(results[:2])) == 2 else []
 
 
 def _is_run(pieces: list[Piece], index: int) -> bool:

@@ -3,17 +3,17 @@ from cases import report_in
 
 from mlirbugs.parse.issues import explain_report
 from mlirbugs.parse.languages import SOURCE_FORMS, source_in
-from mlirbugs.parse.prose import build_cues, command_cues, failure_cues, role_cues
+from mlirbugs.parse.prose import build_cues, command_cues, complaint_cues, failure_cues, role_cues
 from mlirbugs.parse.prose.cues import Cues
 
 TABLES = {
     name: table
-    for module in (build_cues, command_cues, failure_cues, role_cues)
+    for module in (build_cues, command_cues, complaint_cues, failure_cues, role_cues)
     for name, table in vars(module).items()
     if isinstance(table, Cues)
 }
 # The parser scans a text for all cues of these. Of the others, it asks for the first row that fits.
-SCANNED = ("FAILURE_CUES", "ROLE_CUES", "PASS_CUES")
+SCANNED = ("COMPLAINT_CUES", "FAILURE_CUES", "ROLE_CUES", "PASS_CUES")
 ROWS = [pytest.param(name, row, id=f"{name}: {row.name}") for name, table in TABLES.items() for row in table.rows]
 
 

@@ -25,7 +25,12 @@ def test_report(path, request):
 
 @pytest.mark.parametrize(
     ("label", "kind"),
-    [("miscompilation", FailureKind.MISCOMPILE), ("llvm:hang", FailureKind.HANG), ("crash", FailureKind.OTHER)],
+    [
+        ("miscompilation", FailureKind.MISCOMPILE),
+        ("llvm:hang", FailureKind.HANG),
+        ("crash", FailureKind.OTHER),
+        ("rejects-valid", FailureKind.DIAGNOSTIC),
+    ],
 )
 def test_a_label_names_the_failure_where_the_words_do_not(label, kind):
     report = report_in(f"# Folding\n`mlir-opt --cse`\n```\n{PROGRAM}```")
