@@ -141,11 +141,11 @@ def whole_corpus(data, build):
 
 
 def burials(data, build, count):
-    """Of crashes with one pass, every nth. One that burying loses or changes is passed over."""
+    """Of crashes with one pass or none, every nth. One that burying loses or changes is passed over."""
     single = [
         (number, case, failure)
         for number, (case, failure) in crashes(data, build)
-        if len(flags := list(case.command.flags)) == 1 and is_pass(flags[0].name) and "pipeline" not in flags[0].name
+        if len(flags := list(case.command.flags)) < 2 and all(is_pass(f.name) and "pipeline" not in f.name for f in flags)
     ]
     print("issue   ops    reported  left  right pass  CPU s")
     for index, (number, case, failure) in enumerate(single[:: max(len(single) // count, 1)][:count]):
@@ -158,7 +158,7 @@ def burials(data, build, count):
                     print(number, "passed over")
                     break
                 reduction = reduce_case(large, runner, 600).reduction
-            is_right = reduction.passes_needed == (next(case.command.flags).name,)
+            is_right = reduction.passes_needed == tuple(flag.name for flag in case.command.flags)
             print(
                 f"{number}  {ops:5}  {count_tokens(case.input):8}  {reduction.tokens_after:4}  "
                 f"{'yes' if is_right else str(reduction.passes_needed):>10}  {cpu_seconds() - start:5.1f}",

@@ -11,7 +11,8 @@ from mlirbugs.syntax.tools import Work
 from mlirbugs.validate.running.runner import Runner
 
 # The tool indexes the lines of the whole batch anew for each input, so a batch's time grows with its square.
-MAX_CASES, MAX_CHARACTERS = 300, 200_000
+MAX_CASES_TIMES_CHARACTERS = 40_000_000
+MAX_CASES, MAX_CHARACTERS = 300, 2 << 20
 PIPELINE_FLAG = "--pass-pipeline="
 # What the pass manager says when a pass has failed, or has crashed and been recovered from.
 RECOVERED = "error: Failures have been detected while processing an MLIR pass pipeline"
@@ -41,7 +42,7 @@ def in_batches(cases: Iterable[Case], toolchain: Toolchain, batching: bool) -> I
         if batch and not (
             fits
             and len(batch) < MAX_CASES
-            and characters < MAX_CHARACTERS
+            and characters < min(MAX_CHARACTERS, MAX_CASES_TIMES_CHARACTERS // len(batch))
             and (case.command == batch[0].command or (embeds and _rest(case.command) == _rest(batch[0].command)))
         ):
             yield batch

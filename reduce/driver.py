@@ -36,6 +36,7 @@ class Form(Generic[State, Edit]):
     apply: Callable[[State, Sequence[Edit]], State]
     leaps: Sequence[Callable[[State], Iterable[Edit]]]  # each keeps a little; the smallest that still fails is taken
     edits: Sequence[Callable[[State], Iterable[Edit]]]  # each removes a little; all that can be are taken together
+    leaps_in_order: bool = False  # the first is taken, not the smallest
 
 
 def shrink(state: State, form: Form[State, Edit], oracle: Oracle) -> Iterator[State]:
@@ -64,7 +65,9 @@ def _page_size(state: Candidate) -> int:
 
 def leap(state: State, form: Form[State, Edit], oracle: Oracle) -> State | None:
     landings = (form.apply(state, [edit]) for step in form.leaps for edit in step(state))
-    smaller = sorted((each for each in oracle.in_time(landings) if each.size < state.size), key=lambda each: each.size)
+    smaller = [each for each in oracle.in_time(landings) if each.size < state.size]
+    if not form.leaps_in_order:
+        smaller.sort(key=lambda each: each.size)
     found = oracle.first(each.case for each in smaller)
     return None if found is None else smaller[found]
 

@@ -18,7 +18,7 @@ from mlirbugs.reduce.steps import (
     types,
 )
 
-PIPELINE = Form(passes.with_choices, [passes.few_passes], [passes.fewer_passes])
+PIPELINE = Form(passes.with_choices, [passes.few_passes], [passes.fewer_passes], leaps_in_order=True)
 KNOWN_PIPELINE = Form(passes.with_choices, [], [passes.fewer_passes])  # its last pass is the one that fails
 STRUCTURE = Form(
     changed,

@@ -47,6 +47,8 @@ class Oracle:
         self._known, self._missed = original, set[int]()
         self._others: dict[object, OtherCrash] = {}
         self.is_in_pass = self._failure.phase is Phase.PASSES
+        # A check that a pass fails doesn't depend on how valid IR is written. A wild read depends on the heap.
+        self.is_steady = self.is_in_pass and bool(self._failure.message)
         may_recover = self._failure.phase not in (Phase.PARSING, Phase.VERIFYING) and passes_of(original)
         self._recovers: bool | None = None if may_recover else False  # None until a known failure has shown it
         self.batching, self.deadline = True, float("inf")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from mlirbugs.reduce.draft import Draft
 from mlirbugs.reduce.oracle import Oracle
 from mlirbugs.reduce.program import read_generic
-from mlirbugs.syntax.brackets import STRING_OR_COMMENT, count_tokens, without_comments
+from mlirbugs.syntax.brackets import STRING_OR_COMMENT, without_comments
 from mlirbugs.syntax.command import Case, Command
 
 _UNVERIFIED = ("--mlir-very-unsafe-disable-verifier-on-parsing", "--mlir-print-assume-verified")
@@ -41,11 +41,10 @@ def readable(case: Case, oracle: Oracle, may_be_generic: bool) -> Case | None:
     for flags in ((), (_GENERIC,)) if may_be_generic else ((),):
         if text := _printed(case, oracle, *flags):
             texts = (without_comments(each) for each in (_MODULE.sub(r"\1", text), text))
-            cases = sorted((Case(case.command, each) for each in texts), key=lambda each: count_tokens(each.input))
-            if oracle.batching and oracle.is_in_pass:
-                return cases[0]  # valid IR reads back as it was printed, and the result is run once more anyway
-            if (found := oracle.first(cases)) is not None:
-                return cases[found]
+            for each in dict.fromkeys(Case(case.command, tidied(each)) for each in texts):
+                # The result is run once more anyway.
+                if (oracle.batching and oracle.is_steady) or oracle.confirm(each):
+                    return each
     return None
 
 

@@ -89,8 +89,8 @@ def _failing(case: Case, runner: Runner) -> Observation:
         raise NotReducibleError(f"it passes our limit on {seen.run.exceeded} on {label}, which is no crash to reduce")
     if seen.outcome is Outcome.CLEAN:
         raise NotReducibleError(
-            f"`{case.command.line}` does not fail on {label}, so there is no crash or error to reduce. "
-            "A wrong result cannot be reduced: nothing says what a smaller input should give"
+            f"`{case.command.line}` does not fail on {label}, "
+            "and only a crash or an error can be reduced, not a wrong result"
         )
     if seen.outcome is not Outcome.CRASH and (complaint := bad_flags(seen.run.stderr)):
         raise NotReducibleError(f"{label} does not take the flags: {complaint}")

@@ -1,5 +1,6 @@
 """The order of work: the command first, then the program's structure, then its text."""
 
+from collections import deque
 from collections.abc import Callable, Iterable
 from enum import StrEnum
 
@@ -14,6 +15,8 @@ from mlirbugs.syntax.command import Case, Command
 from mlirbugs.syntax.passes import passes_of
 from mlirbugs.validate.running.observation import Observation
 
+MOST_PRINTED = 6  # of the last states, where a failure is lost in printing
+
 
 class Stop(StrEnum):
     BUDGET = "budget"
@@ -24,7 +27,7 @@ class Search:
     def __init__(self, oracle: Oracle, original: Case, on_progress: Callable[[str], object]) -> None:
         self._oracle, self._original, self._on_progress = oracle, original, on_progress
         self._trail = [original]  # each is better than the one before
-        self._generic: Case | None = None  # better still, but not yet fit to be read
+        self._generic: deque[Case] = deque(maxlen=MOST_PRINTED)  # better still, but not yet fit to be read
         self._fewest: set[Command] = set()
         self.stopped: Stop | None = None
 
@@ -67,9 +70,9 @@ class Search:
             self._fewest.add(trail[-1].command)
         before = trail[-1]
         if draft := as_draft(before, oracle):
-            self._generic = draft.case if has_generic_ops(before.input) else None
+            self._generic += [draft.case] * has_generic_ops(before.input)
             for state in shrink(draft, STRUCTURE, oracle):
-                self._generic = state.case
+                self._generic.append(state.case)
                 if len(state.ops) < len(draft.ops):
                     self._on_progress(f"ops left: {len(state.ops)}")
                 draft = state
@@ -90,9 +93,10 @@ class Search:
 
     def _print(self) -> None:
         written = self._trail[-1]
-        if self._generic and (printed := readable(self._generic, self._oracle, has_generic_ops(written.input))):
+        forms = (readable(case, self._oracle, has_generic_ops(written.input)) for case in reversed(self._generic))
+        if printed := next(filter(None, forms), None):
             self._trail.append(min(printed, written, key=lambda each: count_tokens(each.input)))
-        self._generic = None
+        self._generic.clear()
 
     def _last_stage(self, case: Case) -> Case:
         """Of a pipe, with what the others made of the input."""

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from mlirbugs.cli.options import SPEC_HELP, Action, add_running, options_of
 from mlirbugs.cli.terminal import shortened
-from mlirbugs.core.findings import Failure
+from mlirbugs.core.findings import Failure, FailureKind
 from mlirbugs.jobs import reducing
 from mlirbugs.jobs.validation import ValidateOptions
 from mlirbugs.reduce.reduction import BUDGET_SECONDS, Reduced
@@ -42,7 +42,8 @@ def reduce(parser: ArgumentParser) -> Action:
 
 
 def _named(failure: Failure) -> str:
-    return " ".join((failure.signature or failure.message or failure.kind).split())
+    is_error = failure.kind is FailureKind.DIAGNOSTIC
+    return " ".join((f"error: {failure.message}" if is_error else failure.signature or failure.kind).split())
 
 
 def _lines(result: Reduced) -> list[str]:

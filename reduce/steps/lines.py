@@ -5,14 +5,17 @@ from collections.abc import Iterator
 
 from mlirbugs.reduce.steps.tokens import Cut, Text, removing, statements
 
-MOST_PARTS = 64
+MOST_PARTS = 32
+MOST_AROUND = 4000  # characters; in a larger text, only a bracket that holds most of it is worth the work
 _ALIAS = re.compile(r"^([#!][\w$]+) = (.*)$", re.M)
 
 
 def single_lines(text: Text) -> Iterator[Cut]:
     """Keeps a few lines: by themselves, or with the lines that open and close the brackets around them."""
     end = len(text.case.input)
-    for spans in statements(text)[:MOST_PARTS]:
+    for spans in filter(None, statements(text)):
+        if end - (spans[-1][1] - spans[0][0]) > max(end // 2, MOST_AROUND):
+            continue
         length = len(spans) // MOST_PARTS + 1
         for at in range(0, len(spans), length):
             first, last = spans[at][0], spans[at : at + length][-1][1]

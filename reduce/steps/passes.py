@@ -42,7 +42,10 @@ def with_choices(pipeline: Pipeline, choices: Sequence[Choice]) -> Pipeline:
 
 
 def few_passes(pipeline: Pipeline) -> Iterator[Choice]:
-    """None, one, or the first few. In the shortest start of a pipeline that fails, the last pass is the guilty one."""
+    """None, then each pass alone and with those before it.
+
+    In this order the first to fail ends with the guilty pass, even where a later one would fail in the same way.
+    """
     positions = range(len(pipeline.passes))
     yield Choice("few", dict.fromkeys(positions))
     for at in positions:

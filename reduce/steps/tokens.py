@@ -46,11 +46,8 @@ class Text:
 
 
 def with_cuts(text: Text, cuts: Sequence[Cut]) -> Text:
-    """Of cuts that overlap in part, the earlier is made."""
-    chosen: list[tuple[int, int, str]] = []
-    for cut in cuts:
-        if not any(a < d and c < b and not (a <= c and d <= b) for a, b, _ in chosen for c, d, _ in cut.pieces):
-            chosen += cut.pieces
+    """Of pieces that overlap, the one that starts first is cut."""
+    chosen = [piece for cut in cuts for piece in cut.pieces]
     source, kept, position = text.case.input, [], 0
     for start, end, new in sorted(chosen, key=lambda piece: (piece[0], -piece[1])):
         if start >= position:

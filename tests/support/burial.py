@@ -6,7 +6,8 @@ import re
 BEFORE = ["--strip-debuginfo", "--loop-invariant-code-motion", "--control-flow-sink", "--topological-sort"]
 AFTER = ["--cse", "--canonicalize", "--sccp", "--symbol-dce", "--inline"]
 OPS = ("addi", "subi", "muli", "andi", "ori", "xori", "maxsi", "minsi", "shli")
-_BODY = re.compile(r"^ *func\.func .*\{ *\n", re.M)
+# A line that defines a value, after one that ends a statement or opens a region.
+_STATEMENT = re.compile(r"(?<=[\w>{}]\n)(?= +%[\w:]+ = )")
 
 
 def _chain(prefix, count, chance):
@@ -18,12 +19,13 @@ def _chain(prefix, count, chance):
 
 
 def buried(text, ops, seed=0):
-    """Half of the ops go into the input's first function, if it has one, and the rest into functions around it."""
+    """Half of the ops go between the input's own, where there is room, and the rest into functions around it."""
     chance = random.Random(seed)
-    text, inside = _BODY.subn(lambda head: head[0] + _chain("noise", ops // 2, chance), text, count=1)
+    gaps = len(_STATEMENT.findall(text))
+    text = _STATEMENT.sub(lambda gap: _chain(f"noise{gap.start()}_", ops // 2 // gaps, chance), text)
     functions = [
         f"func.func @noise{number}() -> i32 {{\n{_chain('n', 48, chance)}  return %n47 : i32\n}}\n"
-        for number in range((ops - inside * ops // 2) // 50)
+        for number in range((ops // 2 if gaps else ops) // 50)
     ]
     middle = chance.randrange(len(functions) + 1)
     before, after = "".join(functions[:middle]), "".join(functions[middle:])
