@@ -61,15 +61,15 @@ def crashes(data, build):
                 yield key[1], (start.case, next(r.failure for r in runs if r.reproducer_id == start.reproducer_id))
 
 
-def with_mlir_reduce(case, failure, build, folder):
-    """Its test looks for the crash's message, and spends no time on naming frames."""
+def with_mlir_reduce(case, failure, build, folder, by_frames):
+    """Its test looks for the crash's message. Only by also looking for its top frame does it keep to one call site."""
     (folder / "input.mlir").write_text(case.input)
     command = shlex.join([build.tools["mlir-opt"], *case.command.first.args])
+    naming = f"LLVM_SYMBOLIZER_PATH={shlex.quote(build.symbolizer)}" if by_frames else "LLVM_DISABLE_SYMBOLIZATION=1"
+    wanted = [failure.message or "Stack dump", *[failure.stack[0].rpartition("::")[2]] * by_frames]
+    checks = "".join(f'case "$log" in *{shlex.quote(each)}*) ;; *) exit 0 ;; esac\n' for each in wanted)
     script = folder / "test.sh"
-    script.write_text(
-        f'#!/bin/sh\nLLVM_DISABLE_SYMBOLIZATION=1 {command} "$1" 2>&1 | grep -qF {shlex.quote(failure.message)} '
-        "&& exit 1\nexit 0\n"
-    )
+    script.write_text(f'#!/bin/sh\nlog=$({naming} {command} "$1" 2>&1 >/dev/null)\n{checks}exit 1\n')
     script.chmod(0o755)
     peer = Path(build.tools["mlir-opt"]).with_name("mlir-reduce")
     words = [peer, "input.mlir", f"-reduction-tree=traversal-mode=0 test={script}", "-o", "peer.mlir"]
@@ -90,28 +90,27 @@ def against_peers(data, builds, numbers):
     """Whole commands, with their start."""
     found = [dict(crashes(data, build)) for build in builds]
     rows = []
-    print("issue   reported  best peer  mlir-reduce (CPU s)  ours (CPU s)")
+    print("issue   reported  best peer | tokens (CPU s) of mlir-reduce by message, by frames, and ours")
     for number in numbers:
         build, (case, failure) = next(
             (b, each[number]) for b, each in zip(builds, found, strict=True) if number in each
         )
         with tempfile.TemporaryDirectory() as scratch:
-            theirs, their_seconds = with_mlir_reduce(case, failure, build, Path(scratch))
+            results = [with_mlir_reduce(case, failure, build, Path(scratch), by_frames) for by_frames in (False, True)]
+        best = min(BEST_PEER.get(number, results[0][0]), *(tokens for tokens, _ in results))
         start = cpu_seconds()
         words = [MLIRBUGS, "reduce", str(number), "--data", data, "--llvm", build.tools["mlir-opt"], "--json"]
-        result = json.loads(subprocess.run([*words, "--budget", "600"], capture_output=True, check=True).stdout)
-        best = min(theirs, BEST_PEER.get(number, theirs))
-        rows.append(row := (best, their_seconds, result["tokens_after"], cpu_seconds() - start))
-        print(
-            f"{number}  {result['tokens_before']:8}  {best:9}  {theirs:11} ({row[1]:5.1f})  {row[2]:4} ({row[3]:5.1f})"
-        )
-    peers, their_times, ours, our_times = zip(*rows, strict=True)
-    sizes = statistics.geometric_mean(ours), statistics.geometric_mean(peers)
-    times = statistics.median(our_times), statistics.median(their_times)
-    print(
-        f"tokens, geometric mean: {sizes[0]:.0f} against {sizes[1]:.0f}, {sizes[0] / sizes[1]:.2f} of the best peer's"
-    )
-    print(f"CPU, median: {times[0]:.2f} s against {times[1]:.2f} s, {times[0] / times[1]:.2f} of mlir-reduce's")
+        ours = json.loads(subprocess.run([*words, "--budget", "600"], capture_output=True, check=True).stdout)
+        results.append((ours["tokens_after"], cpu_seconds() - start))
+        rows.append((best, ours["tokens_after"], *(seconds for _, seconds in results)))
+        cells = "  ".join(f"{tokens:4} ({seconds:5.1f})" for tokens, seconds in results)
+        print(f"{number}  {ours['tokens_before']:8}  {best:9} | {cells}", flush=True)
+    columns = list(zip(*rows, strict=True))
+    peers, ours = map(statistics.geometric_mean, columns[:2])
+    by_message, by_frames, own = map(statistics.median, columns[2:])
+    print(f"tokens, geometric mean: {ours:.0f} against {peers:.0f}, {ours / peers:.2f} of the best peer's")
+    for test, theirs in (("message", by_message), ("frames", by_frames)):
+        print(f"CPU, median: {own:.2f} s against {theirs:.2f} s, {own / theirs:.2f} of mlir-reduce's by {test}")
 
 
 def whole_corpus(data, build):
@@ -145,7 +144,8 @@ def burials(data, build, count):
     single = [
         (number, case, failure)
         for number, (case, failure) in crashes(data, build)
-        if len(flags := list(case.command.flags)) < 2 and all(is_pass(f.name) and "pipeline" not in f.name for f in flags)
+        if len(flags := list(case.command.flags)) < 2
+        and all(is_pass(f.name) and "pipeline" not in f.name for f in flags)
     ]
     print("issue   ops    reported  left  right pass  CPU s")
     for index, (number, case, failure) in enumerate(single[:: max(len(single) // count, 1)][:count]):

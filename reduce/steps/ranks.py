@@ -13,7 +13,7 @@ from mlirbugs.syntax.brackets import commas, split
 
 MAX_RANK = 6
 # Arrays, and the results of a map.
-_LIST = re.compile(r"(?<=\[)[^\[\]]+(?=\])|(?<=array<i64: )[^>]+|(?<=-> \()[^>]+(?=\)>)")
+_LIST = re.compile(r"(?<=\[)(?<!\)\[)[^\[\]]+(?=\])|(?<=array<i64: )[^>]+|(?<=-> \()[^>]+(?=\)>)")
 
 
 def lower_ranks(draft: Draft) -> Iterator[Change]:

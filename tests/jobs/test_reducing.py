@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from distributed import LocalCluster
 from failing import HARMLESS, POWER
 from reports import CRASHING, body, cli, issue, write_issues
 
@@ -9,12 +10,14 @@ from mlirbugs.datasets import load
 from mlirbugs.jobs import batch, reduce
 from mlirbugs.jobs.validation import ValidateOptions
 
-LOG = "mlir-opt: APInt.h:1: llvm::APInt::APInt(): Assertion `llvm::isIntN(BitWidth, val) && \"Value is not an N-bit signed value\"' failed."  # noqa: E501
+LOG = 'mlir-opt: APInt.h:1: llvm::APInt::APInt(): Assertion `llvm::isIntN(BitWidth, val) && "Value is not an N-bit signed value"\' failed.'  # noqa: E501
 EMBEDDED = '{-# external_resources: { mlir_reproducer: { pipeline: "builtin.module(cse, sccp)" } } #-}\n'
 
 
 def test_a_test_file_as_windows_saves_it_needs_no_flags_and_no_store(tmp_path, mlir_opt):
-    runs = "// RUN: mlir-opt %s -split-input-file -cse\n// RUN: mlir-opt %s -split-input-file -cse -sccp | FileCheck %s\n"
+    runs = (
+        "// RUN: mlir-opt %s -split-input-file -cse\n// RUN: mlir-opt %s -split-input-file -cse -sccp | FileCheck %s\n"
+    )
     content = f"\ufeff{runs}{HARMLESS}// -----\n{POWER}".replace("\n", "\r\n").encode()
     (tmp_path / "crash.mlir").write_bytes(content)
     done = cli("reduce", "crash.mlir", "--llvm", mlir_opt(22), "-o", "small.mlir", "--json", cwd=tmp_path)
@@ -67,3 +70,12 @@ def test_issues_are_reduced_once_and_an_edit_silences_the_reduction(tmp_path, ml
     edited = issue(1, body("mlir-opt in.mlir", CRASHING), updated_at="2030-01-01T00:00:00Z")
     batch.run(write_issues(file, [edited, passing]), data=data)
     assert load(data).reductions.empty and load(data).issues.guilty_pass.isna().all()
+
+
+def test_a_cluster_reduces_too(tmp_path, mlir_opt):
+    file = write_issues(tmp_path / "issues.jsonl", [issue(1, body("mlir-opt --sccp in.mlir", POWER, LOG))])
+    where = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=1, processes=False, **where) as cluster:
+        options = ValidateOptions(reduce=True, scheduler=cluster.scheduler_address)
+        assert not batch.run(file, mlir_opt(22), tmp_path / "data", validating=options).problems
+    assert list(load(tmp_path / "data").reductions.tokens_after) == [10]

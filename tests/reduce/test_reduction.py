@@ -35,7 +35,9 @@ def reduced(runner, case, **options):
     reduction = result.reduction
     before, after = runner.observe(case), runner.observe(Case(Command.of_line(reduction.command), reduction.input))
     assert after.outcome is before.outcome
-    assert compare_crashes(before.failure, after.failure).same if not before.errors else before.errors[0] in after.errors
+    assert (
+        compare_crashes(before.failure, after.failure).same if not before.errors else before.errors[0] in after.errors
+    )
     assert reduction.tokens_after <= reduction.tokens_before
     return result
 
@@ -70,12 +72,18 @@ def test_a_named_pipeline_gives_up_the_guilty_pass_and_the_one_that_sets_it_off(
     assert reduction.guilty_pass == "xegpu-subgroup-distribute"
     assert reduction.input.count("^bb1") == 2 and reduction.tokens_after < 20
     # Without a target the same pass crashes otherwise, with fewer passes.
-    assert ["uArch" in each.failure.message for each in result.other_crashes] == [True]
+    assert "uArch" in result.other_crashes[0].failure.message
+    for failure, case in result.other_crashes:
+        again = runner.observe(case).failure
+        assert again.message == failure.message and not compare_crashes(result.failure, again).same
 
 
 @pytest.mark.parametrize(
     ("text", "left"),
-    [(SHUFFLE, "vector.shuffle %yes, %yes [] : i1, i1\n"), (LIBRARY, "module attributes {shape.lib = [@nowhere]} {\n}\n")],
+    [
+        (SHUFFLE, "vector.shuffle %yes, %yes [] : i1, i1\n"),
+        (LIBRARY, "module attributes {shape.lib = [@nowhere]} {\n}\n"),
+    ],
     ids=["parser", "verifier"],
 )
 def test_a_crash_on_reading_has_no_guilty_pass(runner, text, left):

@@ -23,7 +23,11 @@ GRID = """func.func @grid(%cells: memref<64x?xf32, 3>, %i: index, %j: index) -> 
 """
 OFFERS = [
     (slices.around_each_op, HARMLESS, "func.func @f(%arg0: i1) { %0 = arith.andi %arg0, %arg0 : i1 return }"),
-    (deletion.single_ops, HARMLESS, "@helper(%arg0: f32, %arg1: i32) -> (i32, f32) { %c2_i32 = arith.constant 2 : i32 r"),
+    (
+        deletion.single_ops,
+        HARMLESS,
+        "@helper(%arg0: f32, %arg1: i32) -> (i32, f32) { %c2_i32 = arith.constant 2 : i32 r",
+    ),
     (nesting.hoisting, HARMLESS, "call @helper(%arg2, %arg3) : (i32, f32) -> (i32, f32) return %2#0 : i32"),
     (nesting.emptying, HARMLESS, "func.func private @helper(i32, f32) -> (i32, f32) func.func"),
     (operands.fewer_operands, HARMLESS, "func.call @helper(%arg4) : (i32) -> i32"),
