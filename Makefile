@@ -6,7 +6,9 @@ RELEASES := --llvm 19.1.7 --llvm 20.1.8 --llvm 21.1.8
 .PHONY: demo test lint bench clean
 
 demo: .venv/installed
-	$(BIN)/mlirbugs run examples $(RELEASES)
+	$(BIN)/mlirbugs run examples $(RELEASES) --reduce
+	$(BIN)/mlirbugs list --quiet --sort size
+	$(BIN)/mlirbugs show 4
 
 test: .tools/ready
 	$(BIN)/pytest

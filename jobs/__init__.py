@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from mlirbugs.jobs.listing import list_issues
     from mlirbugs.jobs.matching import clusters, match
     from mlirbugs.jobs.questions import diff
+    from mlirbugs.jobs.reducing import reduce
     from mlirbugs.jobs.single import bisect, repro
     from mlirbugs.jobs.toolchains import install_toolchain, list_toolchains, prune_toolchains, remove_toolchain
     from mlirbugs.jobs.validation import ValidateOptions

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from mlirbugs.core.findings import Findings
 from mlirbugs.core.fixes import Fix
-from mlirbugs.core.reductions import Reduction
+from mlirbugs.core.reductions import Reduction, standing
 from mlirbugs.core.reports import Key
 from mlirbugs.core.results import Toolchain, Validation
 from mlirbugs.core.store.connection import Store
@@ -39,7 +39,9 @@ class Dossier(Struct, frozen=True, dict=True):
 
 def dossier_of(store: Store, key: Key, findings: Findings, toolchains: Mapping[str, Toolchain]) -> Dossier:
     validations = validations_of(store, key, findings) if toolchains else []
-    reduced = {each.toolchain_id: each for each in reductions_of(store, key)} if validations else {}
+    reduced = (
+        {each.toolchain_id: each for each in standing(reductions_of(store, key), validations)} if validations else {}
+    )
     return Dossier(
         key,
         findings,

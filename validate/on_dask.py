@@ -47,7 +47,7 @@ def validate_on_dask(
     store: Store, plan: Mapping[str, Sequence[Key]], options: BuildOptions, settings: Settings, jobs: int, address: str
 ) -> Iterator[tuple[str, Done | MlirbugsError]]:
     """A commit is one task, so it is built once. Dask gives a lost worker's tasks to another."""
-    with _connect(address) as client:
+    with connect(address) as client:
         from distributed import KilledWorker, as_completed
 
         if not client.nthreads():
@@ -97,7 +97,7 @@ def validate_on_dask(
                 yield spec, Done(toolchain, started)
 
 
-def _connect(address: str) -> "Client":
+def connect(address: str) -> "Client":
     try:
         from distributed import Client
 

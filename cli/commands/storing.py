@@ -12,8 +12,8 @@ from mlirbugs.jobs.summary import Summary
 
 def run(parser: ArgumentParser) -> Action:
     def call(given: Namespace) -> Summary:
-        if not given.llvm and ("issues" in given or "dry_run" in given):
-            raise UsageError("--issue and --dry-run choose what is validated, so they go with --llvm")
+        if not given.llvm and any(name in given for name in ("issues", "dry_run", "reduce")):
+            raise UsageError("--issue, --reduce and --dry-run are about validating, so they go with --llvm")
         validating = options_of(jobs.ValidateOptions, given) if given.llvm else None
         return jobs.run(given.sources, given.llvm, given.data, options_of(jobs.ScrapeOptions, given), validating)
 
