@@ -1,7 +1,7 @@
 from crash_logs import failed_cast as failed_cast_log
 from reports import CRASHING, VALID, body, issue, write_issues
 
-from mlirbugs.jobs import batch, clusters
+from mlirbugs.jobs import ValidateOptions, batch, clusters
 
 
 def failed_cast(*details, **more):
@@ -54,4 +54,19 @@ def test_reruns_join_reports_whose_own_logs_say_too_little(tmp_path, mlir_opt):
     ]
     assert groups(tmp_path, reports) == []
     batch.validate(mlir_opt(22), tmp_path)
+    assert [each.issues for each in clusters(tmp_path)] == [[1, 2]]
+
+
+def test_a_reduction_shows_which_pass_of_a_pipeline_counts(tmp_path, mlir_opt):
+    program = "func.func @f() -> !shape.shape {\n  %0 = ub.poison : index\n  %1 = shape.from_extents %0 : index\n"
+    program += "  return %1 : !shape.shape\n}\n"
+    log = failed_cast_log("IntegerAttr")
+    reports = [
+        issue(1, body("mlir-opt a.mlir --symbol-dce --convert-math-to-libm", program, log)),
+        issue(2, body("mlir-opt a.mlir --convert-math-to-libm --strip-debuginfo", VALID, log)),
+    ]
+    assert groups(tmp_path, reports) == []
+    batch.validate(mlir_opt(22), tmp_path, ValidateOptions(issues=[1]))
+    assert clusters(tmp_path) == []
+    batch.validate(mlir_opt(22), tmp_path, ValidateOptions(issues=[1], reduce=True))
     assert [each.issues for each in clusters(tmp_path)] == [[1, 2]]
