@@ -15,7 +15,10 @@ _GUTTER = re.compile(r"^(?:# \|(?: |$)|\d{4}-\d\d-\d\dT[\d:.]{8,20}Z )", re.M)
 _TIME_ZONE = re.compile(r"Z (?<=\dZ )")
 # GitHub takes a frame's number for an issue's, and rewrites it when the text is edited or moved.
 _LINKED_FRAME = re.compile(r"^( *+)(?:\[(#\d++)\]\(http\S++(?<=\))|[\w-]++/[\w.-]++(#\d++)) 0x", re.M)
+# A log that lost its line breaks.
 _FRAME_IN_LINE = re.compile(r"(?<=\S) {1,3}(?=#\d{1,3} 0x[0-9a-f]{12,16} )")
+# One quick search for both.
+_NUMBER_OUT_OF_PLACE = re.compile(r"#(?:(?<=\[#)\d++\]\(\S{1,300}+ 0x|(?<=\w#)\d++ 0x|(?<=[)0] #)\d)")
 _TEMPLATE_HINT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.S)
 _PRE = re.compile(r"<pre(?: [^<>]*+)?>(?:<code[^<>]*+>)?((?>(?:[^<]++|<(?!/?pre\b|/code>))*))(?:</code>)?\s*+</pre>")
 _QUOTED_LINE = re.compile(r"^ {0,3}>.*\n?", re.M)
@@ -27,12 +30,11 @@ def normalize(text: str) -> str:
             text = text.replace(old, new)
     if "\x1b" in text:
         text = _COLOUR.sub("", text)
-    if ("|" in text and "# |" in text) or _TIME_ZONE.search(text):
+    if ("|" in text and "# |" in text) or ("Z" in text and _TIME_ZONE.search(text)):
         text = _GUTTER.sub("", text)
-    if ("](" in text and ") 0x" in text) or "project#" in text:
+    if _NUMBER_OUT_OF_PLACE.search(text):
         text = _LINKED_FRAME.sub(r"\1\2\3 0x", text)
-    if ") #" in text or ":0 #" in text:
-        text = _FRAME_IN_LINE.sub("\n", text)  # a log that lost its line breaks
+        text = _FRAME_IN_LINE.sub("\n", text) if ") #" in text or ":0 #" in text else text
     return text
 
 
@@ -48,8 +50,8 @@ def _cut_from_prose(markup: re.Pattern[str], text: str) -> str:
 
 
 def _without_html(text: str) -> str:
-    text = _cut_from_prose(_TEMPLATE_HINT, text)
-    return _PRE.sub(lambda pre: f"\n```\n{html.unescape(pre[1])}\n```\n", text)
+    text = _cut_from_prose(_TEMPLATE_HINT, text) if "!" in text and "<!--" in text else text
+    return _PRE.sub(lambda pre: f"\n```\n{html.unescape(pre[1])}\n```\n", text) if "</pre>" in text else text
 
 
 def written_texts(report: Report) -> Iterator[tuple[str, str, bool]]:

@@ -29,6 +29,7 @@ class Explanation(NamedTuple):
 
 
 class _Reading(NamedTuple):
+    title: str
     posts: list[Post]
     failure: Claim[Failure]
     reproducers: list[Grounded]
@@ -43,7 +44,7 @@ def _read(report: Report, links: Mapping[str, Link] | None) -> _Reading:
     failure = find_failure(title, report.labels or (), posts)
     reproducers, reason = find_reproducers(report, title, posts, failure.value)
     commit, version = find_commit(report.repo, title, posts), find_version(report.repo, title, posts[0])
-    return _Reading(posts, failure, reproducers, reason, commit, version)
+    return _Reading(title, posts, failure, reproducers, reason, commit, version)
 
 
 def parse_report(report: Report, links: Mapping[str, Link] | None = None) -> tuple[Findings, tuple[Trace, ...]]:
@@ -51,7 +52,7 @@ def parse_report(report: Report, links: Mapping[str, Link] | None = None) -> tup
     reading = _read(report, links)
     reproducers = tuple(each.reproducer for each in reading.reproducers)
     closure = find_closure(report, reading.posts)
-    exits_zero = any(reading.failure.cue == row.name for row in EXIT_CUES.rows)
+    exits_zero = reading.failure.cue in [row.name for row in EXIT_CUES.rows]
     findings = Findings(
         reproducers=reproducers,
         no_reproducer_reason=reading.no_reproducer_reason,
@@ -64,7 +65,7 @@ def parse_report(report: Report, links: Mapping[str, Link] | None = None) -> tup
         fix_commit=closure.fix_commit,
         fix_pr=closure.fix_pr,
         duplicate_of=closure.duplicate_of,
-        remarks=find_remarks(normalize(report.title), reading.posts[0].text, reading.failure.value, exits_zero),
+        remarks=find_remarks(reading.title, reading.posts[0].text, reading.failure.value, exits_zero),
     )
     return findings, tuple(trace for post in reading.posts for trace in post.traces)
 

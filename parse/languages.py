@@ -59,6 +59,7 @@ SOURCE_FORMS = (
     SourceForm(Source.SCALA, "class Top extends Module {", r"class \w++.{0,80} extends |val \w++ = ", ("scala",)),
     SourceForm(Source.FORTRAN, "end subroutine", r"end (?:program|subroutine)", ("fortran", "f90"), ("f90",)),
 )
+_BY_SUFFIX = {language.value: language for language in Language}
 _SOURCE_LINE = re.compile(r"\n *+(?:" + "|".join(f"({form.line})" for form in SOURCE_FORMS) + ")")
 _SOURCE_SUFFIXES = {suffix: form.source for form in SOURCE_FORMS for suffix in form.suffixes}
 _SOURCE_FLAGS = {flag: form.source for form in SOURCE_FORMS for flag in form.flags}
@@ -124,7 +125,7 @@ def is_excerpt(program: str) -> bool:
 
 
 def language_for(command: Command) -> Language:
-    return Language(command.input_name.rpartition(".")[2])
+    return _BY_SUFFIX[command.input_name.rpartition(".")[2]]
 
 
 def code_only(text: str) -> str:

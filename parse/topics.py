@@ -19,4 +19,5 @@ def find_passes(reproducers: Iterable[Reproducer]) -> tuple[str, ...]:
 def find_dialects(reproducers: Iterable[Reproducer]) -> tuple[str, ...]:
     inputs = {r.input for r in reproducers if r.input and r.tool and language_for(r.pipe) is Language.MLIR}
     text = "\n" + "\n".join(inputs)
-    return tuple(sorted({*_OPERATION.findall(text), *_TYPE_OR_ATTRIBUTE.findall(text)}))
+    prefixed = _TYPE_OR_ATTRIBUTE.findall(text) if "!" in text or "#" in text else ()
+    return tuple(sorted({*_OPERATION.findall(text), *prefixed}))

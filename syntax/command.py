@@ -19,7 +19,7 @@ class Flag(NamedTuple):
     words: tuple[str, ...]  # as it was written
 
     def has(self, *traits: Trait) -> bool:
-        return not FLAGS.get(self.name, frozenset()).isdisjoint(traits)
+        return self.name in FLAGS and not FLAGS[self.name].isdisjoint(traits)
 
 
 class Stage(Struct, frozen=True):
@@ -34,15 +34,16 @@ class Stage(Struct, frozen=True):
     def flags(self) -> Iterator[Flag]:
         remaining = iter(self.args)
         for word in remaining:
-            if not word.startswith("-"):
+            if word[:1] != "-":
                 yield Flag("", word, (word,))
-            elif takes_next_word(word):
+            elif "=" not in word and takes_next_word(word):
                 yield Flag(flag_name(word), value := next(remaining, ""), (word, value))
             else:
-                yield Flag(flag_name(word), word.partition("=")[2], (word,))
+                name, _, value = word.lstrip("-").partition("=")
+                yield Flag(name, value, (word,))
 
     def has_flag(self, name: str) -> bool:
-        return any(flag.name == name for flag in self.flags)
+        return name in " ".join(self.args) and any(flag.name == name for flag in self.flags)
 
     def with_flags(self, flags: Iterable[Flag]) -> "Stage":
         return Stage(self.tool, tuple(word for flag in flags for word in flag.words))
@@ -69,7 +70,7 @@ class Command(Struct, frozen=True):
 
     @property
     def words(self) -> tuple[tuple[str, ...], ...]:
-        return tuple((stage.tool, *stage.args) for stage in self.stages)
+        return tuple([(stage.tool, *stage.args) for stage in self.stages])
 
     @property
     def flags(self) -> Iterator[Flag]:

@@ -55,11 +55,15 @@ TOOLS = (
 _UNKNOWN = Tool("", Work.UNKNOWN, leads=False)
 
 TOOL = f"(?:{'|'.join(tool.pattern for tool in TOOLS if tool.leads)})"
-# A line that has none of these names no tool.
-TOOL_HINT = re.compile(
-    r"-(?:opt|translate|runner|tblgen|reduce|pdll|query|rewrite|compile|run-mlir|linalg-ods)\b|firtool|tco "
-    r"|arcilator|hlstool|llhd-sim|circt-[vbls]"
+# One pattern for all of them would have no common start, and be several times slower.
+_TOOL_SUFFIX = re.compile(
+    r"-(?:opt|translate|runner|tblgen|reduce|pdll|query|rewrite|compile|run-mlir|linalg-ods|sim|verilog|bmc|lec|synth)\b"
 )
+
+
+def may_name_tool(text: str) -> bool:
+    """A quick test, which is never wrongly false."""
+    return "tool" in text or "tco" in text or "arcilator" in text or _TOOL_SUFFIX.search(text) is not None
 
 
 @lru_cache(maxsize=1024)

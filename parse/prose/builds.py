@@ -16,7 +16,8 @@ MAX_COMMENT = 5000
 REACH = 200
 
 # `git describe` puts `-g` before the hash.
-_HASH = re.compile(r"[0-9a-f](?=[0-9a-f]{6})(?:(?<![0-9a-zA-Z].)|(?<=[-+]g.))[0-9a-f]{6,39}+(?![0-9a-zA-Z_])")
+_HASH = re.compile(r"(?:(?<![0-9a-zA-Z])|(?<=[-+]g))[0-9a-f]{7,40}+(?![0-9a-zA-Z_])")
+_HEX_TO_ZERO, _ZEROS = bytes.maketrans(b"123456789abcdef", b"0" * 15), re.compile(b"00000000*")
 _NUMBER = re.compile(r"[0-9]+|[a-f]+|b[01]+|\d+e\d*|d\d+")
 _COMMIT_URL = re.compile(
     r"(?:\[([^\]\n]*)\]\()?(?:https?://)?github\.com/([\w.-]+/[\w.-]+)/(?:commits?|tree|pull/\d+/(?:commits|changes))/$"
@@ -37,15 +38,36 @@ _WORD = re.compile(r"[^\W\d]{2}")
 
 
 class _Mention(NamedTuple):
-    value: str
-    clause: str  # as the cues see it
-    text: str
+    match: re.Match[str]
+    before: str
+    mark: str
+    after: str
+    project: Project
+
+    @property
+    def value(self) -> str:
+        return self.match[0]
+
+    @property
+    def text(self) -> str:
+        return words_around(self.match.string, *self.match.span())
+
+    @property
+    def clause(self) -> str:
+        """As the cues see it. A candidate that opens its line takes the label above it."""
+        above, _, line = self.before.rpartition("\n")
+        if not _WORD.search(line := _MARKUP.sub(" ", line)):
+            lines = reversed(_MARKUP.sub(" ", above).split("\n"))
+            label = next((each.strip() for each in lines if _WORD.search(each)), "")
+            if label.endswith((":", "：", "**")) or (len(label) < 40 and not label.endswith(".")):
+                line = f"{label.rstrip(':：*')}: {line}"
+        clause = _CLAUSE_END.split(line)[-1] + self.mark + _CLAUSE_END.split(self.after, 1)[0]
+        return _names(self.project).sub("OURS", clause)
 
 
 def find_commit(repo: str, title: str, posts: list[Post]) -> Claim[str]:
     """The body's or the title's, else one that the reporter adds in a comment."""
-    mentions = [each for text in (posts[0].without_programs, title) for each in _hashes(text, repo)]
-    claim = _weighed(mentions, COMMIT_CUES)
+    claim = _weighed([*_hashes(posts[0].without_programs, repo), *_hashes(title, repo)], COMMIT_CUES)
     if claim.value:
         return claim
     comments = (post.text[:MAX_COMMENT] for post in posts[1:] if post.by_reporter and post.origin == "comment")
@@ -55,17 +77,20 @@ def find_commit(repo: str, title: str, posts: list[Post]) -> Claim[str]:
 
 def find_version(repo: str, title: str, body: Post) -> Claim[str]:
     """Always LLVM's. Where the tracker is another project's, a version is LLVM's only if that is said."""
-    mentions = [each for text in (body.without_programs, title) for each in _releases(text)]
-    is_upstream = project_of(repo) is LLVM
-    return _weighed([each for each in mentions if is_upstream or "OURS" in each.clause], VERSION_CUES)
+    mentions = [*_releases(body.without_programs), *_releases(title)]
+    if mentions and project_of(repo) is not LLVM:
+        mentions = [each for each in mentions if "OURS" in each.clause]
+    return _weighed(mentions, VERSION_CUES)
 
 
 def _weighed(mentions: list[_Mention], cues: Cues[bool]) -> Claim[str]:
     """The candidate with the weightiest cue, unless another has as much for it."""
+    if not mentions:
+        return Claim(None)
     hits: list[tuple[_Mention, Cue[bool]]] = []
     settled: set[str] = set()
     for mention in mentions:
-        if mention.value not in settled and (hit := cues.first(mention.clause)):
+        if not any(known.startswith(mention.value) for known in settled) and (hit := cues.first(mention.clause)):
             hits.append((mention, hit.cue))
             settled |= {mention.value} if hit.cue.meaning and hit.cue.weight == PLAIN else set()
     blamed = tuple(mention.value for mention, cue in hits if cue is CAUSE)
@@ -82,10 +107,15 @@ def _weighed(mentions: list[_Mention], cues: Cues[bool]) -> Claim[str]:
     return Claim(value, cue.name, best.text)
 
 
+def _hash_matches(text: str) -> Iterator[re.Match[str]]:
+    """With every hexadecimal digit made a zero, a run of them is a literal, which is found three times as fast."""
+    zeroed = text.encode("ascii", "replace").translate(_HEX_TO_ZERO)
+    return filter(None, (_HASH.match(text, run.start()) for run in _ZEROS.finditer(zeroed)))
+
+
 def _hashes(text: str, repo: str) -> Iterator[_Mention]:
-    project = project_of(repo)
-    for match, before, after in _surroundings(_HASH.finditer(text)):
-        mark = "THIS"
+    for match, before, after in _surroundings(_hash_matches(text)):
+        mark, project = "THIS", project_of(repo)
         if before.endswith("/") and (url := _COMMIT_URL.search(before)):
             if url[2] != repo.lower() and url[2].rpartition("/")[2] not in (project.repo, LLVM.repo):
                 continue
@@ -95,7 +125,7 @@ def _hashes(text: str, repo: str) -> Iterator[_Mention]:
             continue
         elif after.startswith(("](", "`](")):
             after = re.sub(r"^`?\]\S*", "", after)
-        yield _Mention(match[0], _clause(before, mark, after, project), words_around(text, *match.span()))
+        yield _Mention(match, before, mark, after, project)
 
 
 def _releases(text: str) -> Iterator[_Mention]:
@@ -107,25 +137,15 @@ def _releases(text: str) -> Iterator[_Mention]:
     for match, before, after in _surroundings(named):
         is_release = match[0].count(".") == 2 or match[0].endswith("x")
         if is_release or (_NAMED_MAJOR.search(before[-60:]) and not _WORKING_COPY.search(before[-24:])):
-            yield _Mention(match[0], _clause(before, "THIS", after, LLVM), words_around(text, *match.span()))
+            if "/" in (rest := after.partition(" ")[0]):
+                before, after = before.rpartition(" ")[2], rest  # a folder's name says all that is said of it
+            yield _Mention(match, before, "THIS", after, LLVM)
 
 
 def _surroundings(matches: Iterable[re.Match[str]]) -> Iterator[tuple[re.Match[str], str, str]]:
     for match in islice(matches, MAX_CANDIDATES):
         text, (start, end) = match.string, match.span()
         yield match, text[max(0, start - REACH) : start].lower(), text[end : end + REACH].partition("\n")[0].lower()
-
-
-def _clause(before: str, mark: str, after: str, project: Project) -> str:
-    """A candidate that opens its line takes the label above it."""
-    above, _, line = before.rpartition("\n")
-    if not _WORD.search(line := _MARKUP.sub(" ", line)):
-        lines = reversed(_MARKUP.sub(" ", above).split("\n"))
-        label = next((each.strip() for each in lines if _WORD.search(each)), "")
-        if label.endswith((":", "：", "**")) or (len(label) < 40 and not label.endswith(".")):
-            line = f"{label.rstrip(':：*')}: {line}"
-    clause = _CLAUSE_END.split(line)[-1] + mark + _CLAUSE_END.split(after, 1)[0]
-    return _names(project).sub("OURS", clause)
 
 
 @cache

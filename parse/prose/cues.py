@@ -55,11 +55,11 @@ class Cues(Generic[Meaning]):
     @cached_property
     def _any(self) -> re.Pattern[str]:
         # A group for each row would halve the speed, so the row is found afterwards.
-        return re.compile(rf"\b(?=\w)(?:{'|'.join(self._patterns)})(?!\w)")
+        return re.compile(rf"\b(?=\w)(?:{'|'.join(self._patterns)})(?!\w)", re.A)
 
     @cached_property
     def _each_whole(self) -> list[re.Pattern[str]]:
-        return [re.compile(rf"(?:{pattern})(?!\w)") for pattern in self._patterns]
+        return [re.compile(rf"(?:{pattern})(?!\w)", re.A) for pattern in self._patterns]
 
     def first(self, text: str) -> Hit[Meaning] | None:
         """The uppermost row that fits anywhere in a short text."""

@@ -16,7 +16,8 @@ class Block(NamedTuple):
     tag: str = ""
 
 
-_FENCE = re.compile(r"[`~](?:(?<=`)``+|(?<=~)~~+)")  # a leading set is the fastest to search for
+_FENCE = re.compile(r"[`~](?:(?<=`)``+|(?<=~)~~+)")
+_TICKS = re.compile(r"````*")  # a literal start is several times faster to search for
 _INFO = re.compile(r" *\{?\.?([\w+#-]*)(?:[.:][\w./-]+| +(?:title|file\w*)=\S+)?\}? *")
 _QUOTE = re.compile(r"^ {0,3}> ?", re.M)
 _QUOTED_FENCE = re.compile(r"\n {0,3}> ?```")
@@ -30,11 +31,11 @@ _MULTILINE_SPAN = re.compile(r"(``?)([^`]++)\1(?!`)")
 
 
 def blocks(text: str) -> Iterator[Block]:
-    if _QUOTED_FENCE.search("\n" + text):
+    if ">" in text and _QUOTED_FENCE.search("\n" + text):
         text = _QUOTE.sub("", text)
     start, opener, tag = 0, "", ""
     line_start = line_end = -1
-    for fence in _FENCE.finditer(text):
+    for fence in (_FENCE if "~~~" in text else _TICKS).finditer(text):
         if fence.start() < start:
             continue
         if fence.start() > line_end:
@@ -66,7 +67,7 @@ def blocks(text: str) -> Iterator[Block]:
 
 def _code(text: str, tag: str) -> Block:
     text = text[stray.end() :] if (stray := _TAG_BEFORE_CODE.match(text)) else text
-    if "+++ " in text and _PATCH_OF_A_TEST.search(text) and text.count("\n-") <= 1:
+    if "+" in text and "+++ " in text and _PATCH_OF_A_TEST.search(text) and text.count("\n-") <= 1:
         text = "\n".join(_ADDED_LINE.findall(text))
     elif tag in ("diff", "patch") and "\n-" in text:
         text = ""  # two programs, mixed
@@ -81,7 +82,7 @@ def dedented(text: str) -> str:
 
 
 def _prose(text: str) -> Iterator[Block]:
-    if "<" in text:
+    if "code>" in text or "tt>" in text:
         text = re.sub(r"</?(?:code|tt)>", "`", text)
     if ">" in text:
         text = _QUOTE.sub("", text)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from mlirbugs.parse.shell.embedded import DIRECTIVE
 from mlirbugs.parse.shell.pipes import Certainty, WrittenCommand, read_commands
-from mlirbugs.syntax.tools import TOOL, TOOL_HINT
+from mlirbugs.syntax.tools import TOOL, may_name_tool
 
 MAX_SENTENCE = 8000
 MAX_COMMANDS_IN_SENTENCE = 8
@@ -21,16 +21,16 @@ _CLAUSE_END = re.compile(r"`[^`]*+`|(,? (?:but|while|whereas) |(?<=[a-z`]{2}\.) 
 def clauses(line: str) -> list[str]:
     """Parts `A works, but B crashes`, so that each command has its own words."""
     line = line[:MAX_SENTENCE]
+    if not any(word in line for word in (" but ", " wh", ". ")):
+        return [line]
     cuts = [0, *(match.start() for match in _CLAUSE_END.finditer(line) if match[1]), len(line)]
     return [line[start:end] for start, end in pairwise(cuts)]
 
 
 def commands_in_sentence(line: str) -> list[WrittenCommand]:
-    if not TOOL_HINT.search(line):
-        return []
     commands: list[WrittenCommand] = []
     for index, part in enumerate(re.split(r"`+", line[:MAX_SENTENCE])):
-        if not (tool := TOOL_HINT.search(part) and _TOOL_WORD.search(part)):
+        if not (tool := may_name_tool(part) and _TOOL_WORD.search(part)):
             continue
         if index % 2:
             found = read_commands(part.removeprefix("$ ").strip("*"))
@@ -60,7 +60,7 @@ def _bare_commands(sentence: str, quoted: bool) -> list[WrittenCommand]:
 
 
 def named_tool(text: str) -> str | None:
-    match = TOOL_HINT.search(text) and _TOOL_WORD.search(text)
+    match = _TOOL_WORD.search(text) if may_name_tool(text) else None
     return match[0] if match else None
 
 

@@ -37,6 +37,8 @@ class Candidate(Struct):
 
 def pair(pieces: list[Piece], is_reply: bool) -> list[Candidate]:
     pieces = pieces[:MAX_PIECES]
+    if not any(piece.language or piece.command for piece in pieces):
+        return []
     roles = assign_roles(pieces, is_reply)
     inputs = [index for index, role in roles.items() if role.value is Role.INPUT]
     commands = _chained(_commands(pieces))
@@ -139,7 +141,8 @@ def _chained(commands: dict[int, WrittenCommand]) -> dict[int, WrittenCommand]:
 def _input_for(
     index: int, command: WrittenCommand, inputs: list[int], pieces: list[Piece], commands_lead: bool
 ) -> int | None:
-    fitting = [at for at in inputs if pieces[at].language is command.language]
+    language = command.language
+    fitting = [at for at in inputs if pieces[at].language is language]
     if len(fitting) > 1 and command.input_file:
         fitting = [
             at for at in fitting if (file_name(pieces[at]) or "").lower() == command.input_file.lower()
@@ -154,26 +157,25 @@ def _input_for(
 
 
 def flags_of(command: Command) -> list[list[str]]:
-    return [[argument.lstrip("-") for argument in stage] for stage in command.words]
+    return [[stage.tool, *[argument.lstrip("-") for argument in stage.args]] for stage in command.stages]
 
 
 def _ranked(commands: dict[int, WrittenCommand]) -> list[int]:
     """Orders the commands of one input, and drops those that only repeat another, whole or in part."""
     if len(commands) < 2:
         return list(commands)
-    dump = next((flags_of(each)[0] for each in commands.values() if each.certainty is Certainty.DUMP), None)
+    all_flags = {at: flags_of(command) for at, command in commands.items()}
+    dump = next((all_flags[at][0] for at, each in commands.items() if each.certainty is Certainty.DUMP), None)
     # Commands that read different files may be steps, of which the dump shows the last.
     are_rivals = len({each.input_file for each in commands.values() if each.certainty is not Certainty.DUMP}) == 1
 
     def order(at: int) -> tuple[int, bool, int]:
-        is_confirmed = are_rivals and dump in flags_of(commands[at])
+        is_confirmed = are_rivals and dump in all_flags[at]
         return _PRECEDENCE.index(commands[at].certainty), not is_confirmed, abs(at)
 
     kept: list[int] = []
     for index in sorted(commands, key=order):
-        command = commands[index]
-        flags = flags_of(command)
-        others = [flags_of(commands[at]) for at in kept]
+        command, flags, others = commands[index], all_flags[index], [all_flags[at] for at in kept]
         if command.certainty is Certainty.STATED:
             repeats = flags in others
         elif command.certainty is Certainty.DUMP:
@@ -193,7 +195,8 @@ def _follows_an_error(pieces: list[Piece], index: int) -> bool:
 def _outputs(pieces: list[Piece], roles: dict[int, Claim[Role]], span: range) -> dict[Role, str]:
     outputs: dict[Role, str] = {}
     for index in span:
-        piece = pieces[index]
+        if (piece := pieces[index]).command or piece.is_log:
+            continue
         role = roles[index].value if index in roles else None
         if is_value(piece) and not pieces[index - 1].is_log:
             role = stated_role(pieces, index).value or (Role.ACTUAL if pieces[index - 1].command else None)

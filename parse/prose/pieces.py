@@ -22,7 +22,7 @@ from mlirbugs.parse.shell.embedded import embedded_commands
 from mlirbugs.parse.shell.pipes import Certainty, WrittenCommand, read_commands, read_dump
 from mlirbugs.parse.shell.sessions import CARET, LOG, PROMPT, dumped_arguments, joined_command, starts_command
 from mlirbugs.parse.shell.variables import Variables
-from mlirbugs.syntax.tools import TOOL_HINT, base_name
+from mlirbugs.syntax.tools import base_name, may_name_tool
 
 
 class Piece(Struct):
@@ -49,6 +49,9 @@ _OUTPUT_LABEL = re.compile(
     r"""(?://[\ =*-]*+(?:after|output|result|actual|expected|becomes|produces|gives)(?:[\ `'].{0,60}:|\ \w++)?[\ :=*-]*+
           |(?://)?\ *+(?P<arrow>[=-]{1,9}>))\s*+$""",
     re.X | re.I,
+)
+_PLAINLY_CODE = re.compile(
+    r"$| *+(?:%\w[\w.$-]*+(?: =|[:,])|\^bb|(?:\}|return)(?:$| [%:{])|(?:func\.func|module) [@{])"
 )
 _NEVER_CODE = re.compile(r"\$(?: |$)|[\w.-]++@[\w.-]++:|</|\^[CD]$|- [A-Z]")
 _SENTENCE = re.compile(r"[A-Z][a-z]*+(?:[,:]? [A-Za-z`]|:$)|\*\*|#++ [A-Z]|`")
@@ -130,7 +133,7 @@ class _Scanner:
                 self._add(Piece(self._lead(), command=command))
         if language := self._language_at(start):
             return self._read_program(index, start, language)
-        if is_code and not (prompt or TOOL_HINT.search(line)):
+        if is_code and not (prompt or may_name_tool(line)):
             self._other += self._lines[index : max(start, index + 1)]
         else:
             self._read_sentence(line)
@@ -143,16 +146,20 @@ class _Scanner:
         return index
 
     def _language_at(self, index: int) -> Language | None:
-        if index == len(self._lines) or LOG.match(line := self._lines[index]):
+        if index == len(self._lines):
             return None
-        if (language := language_of(line)) or self._other or self._printed or not OPERATION.match(line):
+        language = language_of(line := self._lines[index])
+        is_operation = not (language or self._other or self._printed) and OPERATION.match(line)
+        if not (language or is_operation) or LOG.match(line):
+            return None
+        if language:
             return language
         # Python looks like this too, so the tag or the next line must agree.
         following = "".join(self._lines[index + 1 : index + 2])
         return Language.MLIR if self._block.tag == "mlir" or language_of(following) is Language.MLIR else None
 
     def _read_sentence(self, line: str) -> None:
-        for clause in clauses(line) if TOOL_HINT.search(line) else ():
+        for clause in clauses(line) if may_name_tool(line) else ():
             for command in commands_in_sentence(clause):
                 self._flush_other()
                 if command.inline_input and language_in(command.inline_input):
@@ -230,13 +237,13 @@ class _Scanner:
         return end
 
     def _end_of_program(self, start: int, language: Language) -> int:
-        depth = 0
-        for index in range(start, len(self._lines)):
-            line = self._lines[index]
-            goes_on = index == start or not line or (depth > 0 and line[0] == " " and line.lstrip()[:1] in "%}^")
-            if not goes_on and (_is_foreign(line, language) or (depth <= 0 and self._ends_program(line))):
+        depth, counted = 0, start
+        for index in range(start + 1, len(self._lines)):
+            if _PLAINLY_CODE.match(line := self._lines[index]):
+                continue
+            depth, counted = depth + open_brackets("\n".join(self._lines[counted:index])), index
+            if _is_foreign(line, language) or (depth <= 0 and self._ends_program(line)):
                 return index
-            depth += open_brackets(line)
         return len(self._lines)
 
     def _ends_program(self, line: str) -> bool:

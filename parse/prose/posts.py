@@ -14,7 +14,7 @@ from mlirbugs.parse.prose.links import find_links
 from mlirbugs.parse.prose.markup import blocks
 from mlirbugs.parse.prose.pieces import Piece, find_pieces
 from mlirbugs.syntax.brackets import STRING
-from mlirbugs.syntax.tools import TOOL_HINT
+from mlirbugs.syntax.tools import may_name_tool
 
 MAX_LITERALS = 50
 
@@ -32,7 +32,7 @@ class Post:
 
     @cached_property
     def pieces(self) -> list[Piece]:
-        has_code = self.origin == "body" or "{" in self.text or "```" in self.text or TOOL_HINT.search(self.text)
+        has_code = self.origin == "body" or "{" in self.text or "```" in self.text or may_name_tool(self.text)
         return find_pieces(self.text) if has_code else []
 
     @cached_property

@@ -64,7 +64,7 @@ def find_reproducers(
         if not (link or (text and command)):
             continue
         pipe = command or Command(())
-        key = (str(flags_of(pipe)), " ".join(text.split()) if text else link)
+        key = (str(flags_of(pipe)), " ".join(text.split()) if text else link) if len(found) > 1 else None
         if key in reproducers:
             continue
         is_variant = (

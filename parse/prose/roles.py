@@ -16,6 +16,7 @@ _POINTS_AHEAD = re.compile(r"\b(?:following|follows|below|this|here)\b|[^.!?\s]\
 _GENERIC_OP = re.compile(r'(?:%\S++ = )?"\w++\.[\w.]++"\(')
 _COMMAND_SPAN = re.compile(r"(`[^`\s]*`)|`[^`]*`|(?<!\S)--?\w\S*|https?://\S+|</?\w+>")
 _VALUE = re.compile(r"[\s(\[]*(?:-?\d|-?nan|-?inf|Unranked|Memref|true|false)")
+_WORD, _TAG, _SENTENCE_END = re.compile(r"\w"), re.compile(r"</?\w+>"), re.compile(r"[.!?] +(?=\w)")
 _SYMBOL = re.compile(r"@\w+")
 _FILE_NAME = re.compile(r"\b[\w-]{1,100}\.(?:mlir|td|ll|pdll)\b")
 
@@ -28,9 +29,8 @@ def _file_only(span: re.Match[str]) -> str:
 
 
 def _last_sentence(lead: str) -> str:
-    lines = (line for line in reversed(lead.split("\n")) if re.search(r"\w", re.sub(r"</?\w+>", "", line)))
-    sentences = re.split(r"[.!?] +(?=\w)", _COMMAND_SPAN.sub(_file_only, next(lines, "")[-400:]))
-    return sentences[-1].lower()
+    lines = (line for line in reversed(lead.split("\n")) if _WORD.search(_TAG.sub("", line)))
+    return _SENTENCE_END.split(_COMMAND_SPAN.sub(_file_only, next(lines, "")[-400:]))[-1].lower()
 
 
 def _cues(piece: Piece) -> list[Hit[Role]]:

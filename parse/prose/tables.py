@@ -14,7 +14,8 @@ _INLINE_TAG = re.compile(r"</?(?:a|b|i|em|strong|code|tt|span|p|br|img|pre|div|s
 
 
 def find_tables(text: str) -> tuple[Cells, ...]:
-    if "-|" not in text and "- |" not in text and "-:" not in text and "<table" not in text:
+    has_rule = "|" in text and ("-|" in text or "- |" in text or "-:" in text)
+    if not has_rule and "<table" not in text:
         return ()
     prose = [block.text for block in blocks(text) if not block.is_code]
     return tuple(table for part in prose for table in (*_markdown_tables(part), *html_tables(part)))

@@ -39,17 +39,21 @@ def told_kind(title: str, labels: Sequence[str], body: Post) -> Claim[FailureKin
     aside = TITLE_CUES.first(title.lower())
     if aside and not is_bug and all(weight < LABEL_WEIGHT for weight, _ in votes):
         return Claim(None, aside.cue.name, title)
-    prose = body.without_code[:MAX_PROSE]
+    # The log of a trace has been read already.
+    prose = (body.words if body.traces else body.without_code)[:MAX_PROSE]
     families: dict[FailureKind | None, list[_Vote]] = {}
     for vote in sorted(votes + _votes(prose, 1), key=lambda vote: -vote[0]):
         families.setdefault(FailureKind.OTHER if vote[1].value in CRASH_KINDS else vote[1].value, []).append(vote)
     best, second, *_ = sorted([*families.values(), [], []], key=_support, reverse=True)
-    if _support(best) < PLAIN:
-        whole = "\n".join([title, *labels, prose]).lower()
-        if wish := aside or WISH_CUES.first(whole):
-            return Claim(None, wish.cue.name, wish.quote)
-        if _support(best) < (LIKELY if is_bug or body.shows_code else LIKELY * TITLE_FACTOR):
-            return _wrong_output(title, labels, body, is_bug)
+    is_told = _support(best) >= (LIKELY if is_bug or body.shows_code else LIKELY * TITLE_FACTOR)
+    claim = _strongest(best, second) if is_told else _wrong_output(title, labels, body, is_bug)
+    is_doubtful = claim.value and _support(best) < PLAIN
+    if is_doubtful and (wish := aside or WISH_CUES.first("\n".join([title, *labels, prose]).lower())):
+        return Claim(None, wish.cue.name, wish.quote)
+    return claim
+
+
+def _strongest(best: list[_Vote], second: list[_Vote]) -> Claim[FailureKind]:
     if _support(second) == _support(best):
         return Claim(None, "two kinds are told alike", f"{best[0][1].text} / {second[0][1].text}")
     # `It crashes` leaves open how.

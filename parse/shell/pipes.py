@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from mlirbugs.parse.languages import Language, Source, language_for, source_read
 from mlirbugs.syntax.command import Command, Stage
-from mlirbugs.syntax.flags import Trait, flag_name, takes_next_word
+from mlirbugs.syntax.flags import FLAGS, Trait, flag_name, takes_next_word
 from mlirbugs.syntax.tools import Work, base_name, tool_name, tool_of
 
 
@@ -52,6 +52,7 @@ _FILE = re.compile(
     rf"-|%[st]\S*|{_PLACEHOLDER}|\$\S+|[^=(){{}}]*\.(?:mlir|mlirbc|ll|td|txt|pdll|fir|sv|v|bc|ir|spv|in|tmp|out|log)|[.~]*[/\\][^=]*"
 )
 _VARIABLE = re.compile(r"\$(?:\w++|\{\w++(?:\[[@*]\])?\}|[@*])")
+_DUMPED_WORD = re.compile(r'"((?>(?:[^"\\]|\\.)*))"|(\S+)')
 _QUOTING = re.compile(r"['\"\\]")
 _NAME = re.compile(r"\w[\w.+-]*+")
 _FLAG = re.compile(r"--?[A-Za-z]")
@@ -62,6 +63,7 @@ _VIEWERS = frozenset(
     {"FileCheck", "filecheck", "tee", "less", "more", "head", "tail", "grep", "cat", "wc", "c++filt", "diff", "sort"}
     | {"uniq", "md5sum", "sha1sum", "sha256sum"}
 )
+_DO_NO_WORK = frozenset(name for name, traits in FLAGS.items() if Trait.DOES_NO_WORK in traits)
 _STAGE_ENDS = frozenset({"|", "|&"})
 _COMMAND_ENDS = frozenset({";", "&&", "||", "&"})
 
@@ -113,7 +115,8 @@ def read_commands(text: str, in_sentence: bool = False) -> list[WrittenCommand]:
 
 def read_dump(text: str) -> WrittenCommand | None:
     """Reads what follows `Program arguments:`. LLVM quotes only arguments with spaces, and old releases none."""
-    words: list[str] = [_Word(quoted or bare) for quoted, bare in re.findall(r'"((?>(?:[^"\\]|\\.)*))"|(\S+)', text)]
+    unquoted = [quoted or bare for quoted, bare in _DUMPED_WORD.findall(text)] if '"' in text else text.split()
+    words: list[str] = list(map(_Word, unquoted))
     # The program's path may hold spaces.
     if any(map(_is_program, takewhile(lambda word: word[:1] != "-", words[:4]))):
         command = _read_pipe(words)
@@ -181,7 +184,7 @@ def _read_pipe(tokens: list[str]) -> WrittenCommand | None:
             input_file = source or redirections.get("<") or input_file
             inline_input = redirections.get("<<<", inline_input)
         stages.append(Stage(tool_name(words[start]), tuple(arguments)))
-    if not stages or any(flag.has(Trait.DOES_NO_WORK) for flag in stages[0].flags):
+    if not stages or not _DO_NO_WORK.isdisjoint([flag_name(word) for word in stages[0].args if word[:1] == "-"]):
         return None
     certainty = Certainty.STATED if input_file or inline_input else Certainty.PARTIAL
     return WrittenCommand(
@@ -224,13 +227,13 @@ def _without_redirections(tokens: list[str]) -> tuple[list[str], dict[str, str]]
 
 def _option_values(words: list[str]) -> set[str]:
     """The words between a flag and the next flag or the input. Where no file is named, one of them may be the input."""
-    if not any(map(_FILE.fullmatch, words)):
-        return set()
-    return {
+    values = {
         word
         for before, word, after in zip(words, words[1:], [*words[2:], ""], strict=False)
-        if _FLAG.match(before) and word not in _FILLERS and (_FLAG.match(after) or _FILE.fullmatch(after))
+        if word[:1] != "-" and word not in _FILLERS and _FLAG.match(before)
+        if _FLAG.match(after) or _FILE.fullmatch(after)
     }
+    return values if values and any(map(_FILE.fullmatch, words)) else set()
 
 
 def _read_arguments(words: list[str]) -> tuple[list[str], str | None, str | None]:
@@ -262,6 +265,6 @@ def _read_arguments(words: list[str]) -> tuple[list[str], str | None, str | None
             arguments.append([word])
         elif word not in _FILLERS:
             source = source or word
-        if arguments and arguments[-1][-1] == word:
+        if arguments and arguments[-1][-1] == word and (open_brackets or "(" in word or "{" in word):
             open_brackets += word.count("(") + word.count("{") - word.count(")") - word.count("}")
     return [" ".join(parts) for parts in arguments], source, output

@@ -4,7 +4,7 @@ import re
 
 from mlirbugs.parse.languages import NEUTRAL, language_of
 from mlirbugs.parse.logs.frames import TRACE_MARK
-from mlirbugs.syntax.tools import TOOL
+from mlirbugs.syntax.tools import TOOL, may_name_tool
 
 MAX_COMMAND_LINES = 400
 MAX_WRAPPED_LINES = 10
@@ -33,7 +33,7 @@ LOG = re.compile(
     rf"""{_ARGUMENTS.pattern.replace(" ", "[ ]")}
         |\s*+(?:{re.escape(TRACE_MARK)}|PLEASE\ submit|Stack\ dump|LLVM\ ERROR|UNREACHABLE|Assertion\ failed
                |Segmentation\ fault|Aborted|==\d++==|=====|(?:error|warning):\ |//\ (?:-----//|\*\*\*)\ IR\ Dump
-               |(?:[^\s"/%]|/(?!/))[^\s"]*?:\d++(?::\d++)?:\ |loc\(.{{1,300}}\):\ (?:error|warning)
+               |(?:[^\s"/%]|/(?!/))(?:[^\s":]*+:)+?\d++(?::\d++)?:\ |loc\(.{{1,300}}\):\ (?:error|warning)
                |[\w.-]++:\ [^\s:]++:\d++:\ |within\ split\ at\ |JIT\ session\ error)""",
     re.X,
 )
@@ -44,7 +44,10 @@ _QUOTING = re.compile(r"""[^'"\\]++|\\.?|'[^']*+'|"(?>(?:[^"\\]++|\\.)*)"|(['"])
 
 
 def starts_command(line: str) -> bool:
-    return not NEUTRAL.match(line) and _COMMAND.match(line[:1000]) is not None
+    line = line[:1000]
+    if not (may_name_tool(line) or "cat " in line or "echo " in line or "printf " in line):
+        return False
+    return not NEUTRAL.match(line) and _COMMAND.match(line) is not None
 
 
 def _open_quote(text: str) -> str:
