@@ -151,7 +151,14 @@ CALLERS = (
     Caller(Part.ENTRY, "(anonymous namespace)::CSE::runOnOperation", r".*::runOn(Operation|Function)$"),
 )  # fmt: skip
 
-_ANY_CALLER = re.compile("|".join(f"(?P<row{index}>{row.pattern})" for index, row in enumerate(CALLERS)), re.X)
+# Each group that captures slows every branch after it, so only an empty one at a row's end does.
+_ANY_CALLER = re.compile(
+    "|".join(
+        "(?:" + re.sub(r"(?<!\\)\((?!\?)", "(?:", row.pattern) + f")(?P<row{index}>)"
+        for index, row in enumerate(CALLERS)
+    ),
+    re.X,
+)
 
 # Frames at which the code at fault has ended.
 FRAMEWORK = (Part.DRIVER, Part.DISPATCHER)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from itertools import dropwhile, islice, takewhile
 
 from mlirbugs.core.findings import Failure, FailureKind, Frame, Phase, Trace
@@ -118,9 +119,15 @@ def _was_interrupted(trace: Trace) -> bool:
 
 
 def _in_system(frame: Frame) -> bool:
-    if frame.module:
-        return _SYSTEM_MODULE.search(frame.module[-40:]) is not None
-    return bool(frame.file and _SYSTEM_SOURCE.search(frame.file))
+    return _is_system_path(frame.module, frame.file)
+
+
+# The frames of one trace share a few paths.
+@lru_cache(maxsize=16)
+def _is_system_path(module: str | None, file: str | None) -> bool:
+    if module:
+        return _SYSTEM_MODULE.search(module[-40:]) is not None
+    return bool(file and _SYSTEM_SOURCE.search(file))
 
 
 def _below_reporter(trace: Trace) -> Trace:

@@ -18,7 +18,6 @@ MAX_WRAPPED_LINES = 40
 UNNUMBERED = -1
 
 _HEX = r"0x[0-9a-fA-F]++"
-_PLACE = re.compile(r"(.[^:]*+(?>(?::\D[^:]*+)*)):(\d{1,9})(?::(\d{1,9}))?")
 
 
 def _frame(
@@ -34,19 +33,26 @@ def _frame(
     elif function and function.startswith(("_Z", "__Z")):
         function = demangled_name(function)
     number = int(index) if index else UNNUMBERED
-    if place and (found := _PLACE.fullmatch(place)):
-        # LLVM prints 0 for a line or column that it doesn't know.
-        line, column = int(found[2]) or None, int(found[3] or 0) or None
-        return Frame(number, address, function, module, offset, found[1], line, column)
-    return Frame(number, address, function, module, offset, place)
+    if not place:
+        return Frame(number, address, function, module, offset, place)
+    file, _, line = place.rpartition(":")
+    if not (file and line.isdecimal() and len(line) < 10):
+        return Frame(number, address, function, module, offset, place)
+    # LLVM prints 0 for a line or column that it doesn't know.
+    head, _, middle = file.rpartition(":")
+    if head and middle.isdecimal() and len(middle) < 10:
+        return Frame(number, address, function, module, offset, head, int(middle) or None, int(line) or None)
+    return Frame(number, address, function, module, offset, file, int(line) or None)
 
 
 def _symbolized(match: re.Match[str]) -> Frame:
-    index, address, is_in, rest = match.groups()
-    address, rest = address or None, rest.rstrip()
+    index, address, is_in = match.groups()
+    # A slice is much faster than `.*`, and most frames are long.
+    address, rest = address or None, match.string[match.end() :].rstrip()
     if rest.endswith(")"):
-        rest = rest.partition(" (BuildId: ")[0]
-        opening = rest.rfind(" (") + 1
+        if rest.startswith("(BuildId: ", opening := rest.rfind(" (") + 1) and opening:
+            rest = rest[: opening - 1]
+            opening = rest.rfind(" (") + 1
         module, plus, offset = rest[opening + 1 : -1].rpartition("+0x")
         if plus and rest[opening] == "(":
             return _frame(index, address, rest[:opening].rstrip(), module, "0x" + offset.partition(")")[0])
@@ -114,7 +120,7 @@ FORMATS = (
     Format(
         "LLVM with a symbolizer, sanitizers, gdb",
         " #4 0x000055d0c4101d25 mlir::f(int) /src/F.cpp:12:3",
-        re.compile(rf"[\s`>]*+(?:\d\.\s++)?#[ \\]*+(\d{{1,6}})\s++({_HEX})\s*+(in )?(.*)"),
+        re.compile(rf"[\s`>]*+(?:\d\.\s++)?#[ \\]*+(\d{{1,6}})\s++({_HEX})\s*+(in )?"),
         _symbolized,
     ),
     Format(
@@ -146,7 +152,7 @@ FORMATS = (
         "#4 0x... mlir::f(...)  F.cpp:12",
         re.compile(
             r"\s*+#(\d{1,3}) ++()(?:(?:0x)?[.…]++ ++)?(in )?"
-            r"(?=(?:void |bool |auto )?(?:\(anonymous |\w++(?:::|\()))(.*)"
+            r"(?=(?:void |bool |auto )?(?:\(anonymous |\w++(?:::|\()))"
         ),
         _symbolized,
     ),
@@ -214,11 +220,15 @@ def _printed_traces(text: str) -> tuple[tuple[Trace, ...], str]:
     last: Frame | None = None
     last_line = -1
     for number, line in enumerate(lines):
-        frame = _read_frame(line) if "0x" in line or "#" in line or "!" in line else None
+        frame = _read_frame(line) if "#" in line or "0x" in line or "!" in line else None
         if frame is None:
             rest.append(line)
             continue
         gap = number - last_line - 1
+        if last and not gap and frame.index > last.index and rest[-1] is TRACE_MARK and "`" not in line:
+            traces[-1].append(last := frame)  # most frames just follow another
+            last_line = number
+            continue
         if frame.index == UNNUMBERED:
             frame = replace(frame, index=last.index + 1 if last and gap <= 1 else 0)
         if last is None or frame.index <= last.index:
@@ -233,7 +243,7 @@ def _printed_traces(text: str) -> tuple[tuple[Trace, ...], str]:
             rest.append("```")
         if not rest or rest[-1] != TRACE_MARK:
             rest.append(TRACE_MARK)
-        if line.endswith("`"):
+        if line[-1] == "`":
             rest.append(line[len(line.rstrip("`")) :])
             frame = _read_frame(line.rstrip("`")) or frame
         traces[-1].append(frame)

@@ -12,13 +12,15 @@ _FENCED = re.compile(r"^ *+```.*?^ *+```", re.M | re.S)
 _FUNCTION = re.compile(
     r"(?<![\w:])(?>(?:\w++::)+)~?\w++|\b(?:in|inside|at|from|within) `?([a-z]++[A-Z]\w++)\b(?![.:]\w)"
 )
+# A quick test for the next pattern: a search for one literal character is the fastest.
+_CHECK_CALL = re.compile(r"\((?:(?<=sert\()|(?<=able\()|(?<=rror\()|(?<=[ter]\s\())")
 # A line that a diff adds is a proposed fix.
 _SOURCE_CHECK = re.compile(
     r"""(?m)^(?!\+).{0,200}?(?<![\w.])(?:assert|llvm_unreachable|report_fatal_error)\s?\(
         ((?:"[^"\n]*+"|[^";`]){1,600}?)\)(?=;|`|$)""",
     re.X,
 )
-_QUOTED_CHECK = re.compile(r"""[Aa]ssert(?:ion|s)?(?: fail\w++| error)?:? (?:"([^"\n]{12,300})"|`([^`\n]{8,300})`)""")
+_QUOTED_CHECK = re.compile(r"""ssert(?:ion|s)?(?: fail\w++| error)?:? (?:"([^"\n]{12,300})"|`([^`\n]{8,300})`)""")
 _ARGUMENTS = re.compile(r"Program arguments: (.*)")
 
 _FAILS = r"(?:crash|segfault|abort|assert|die|fault)\w*+"
@@ -49,8 +51,8 @@ def find_remarks(title: str, text: str, failure: Failure | None, exits_zero: boo
 
 
 def _checks(text: str) -> tuple[str, ...]:
-    has_one = "ssert" in text or "llvm_unreachable" in text or "report_fatal_error" in text
-    return _cited(_SOURCE_CHECK, text) + _cited(_QUOTED_CHECK, text) if has_one else ()
+    in_source = _cited(_SOURCE_CHECK, text) if _CHECK_CALL.search(text) else ()
+    return in_source + _cited(_QUOTED_CHECK, text)
 
 
 def _cited(pattern: re.Pattern[str], text: str) -> tuple[str, ...]:

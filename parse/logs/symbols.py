@@ -5,7 +5,8 @@ from functools import lru_cache
 
 ANONYMOUS = "(anonymous namespace)"
 
-_BRACKET = re.compile(r"operator\s?(?:\(\)|\[\]|<=>|<<=?|>>=?|->\*?|[<>]=?)|->|[<>()]")
+_BRACKET = re.compile(r"->|[<>()]")
+_BRACKET_OR_OPERATOR = re.compile(r"operator\s?(?:\(\)|\[\]|<=>|<<=?|>>=?|->\*?|[<>]=?)|->|[<>()]")
 _ANONYMOUS_SPELLINGS = re.compile(r"\(anonymous namespace\)|\{anonymous\}|`anonymous.namespace'|\(anonymous\)")
 _SUFFIX = re.compile(r"\[abi:\w+\]| \[clone .*")
 
@@ -13,9 +14,9 @@ _SUFFIX = re.compile(r"\[abi:\w+\]| \[clone .*")
 @lru_cache(maxsize=8192)
 def short_name(function: str) -> str:
     """`bool a::B<int>::f(C&) const` gives `a::B::f`. A lambda gives the function around it."""
-    text = _ANONYMOUS_SPELLINGS.sub("\0", function)
+    text = _ANONYMOUS_SPELLINGS.sub("\0", function) if "anonymous" in function else function
     kept, depth, start = "", 0, 0
-    for bracket in _BRACKET.finditer(text):
+    for bracket in (_BRACKET_OR_OPERATOR if "operator" in text else _BRACKET).finditer(text):
         mark = bracket[0]
         if mark in "<(":
             if depth == 0:
