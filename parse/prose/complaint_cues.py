@@ -7,6 +7,7 @@ from mlirbugs.parse.prose.cues import HINT, LIKELY, TITLE_START, Cue, Cues
 
 class Sign(StrEnum):
     FAULT = "fault"
+    UNEASE = "unease"  # as often said of a missed optimization
     OUTPUT = "output"  # the subject is what a tool writes
 
 
@@ -38,7 +39,7 @@ COMPLAINT_CUES = Cues(
         "a change of meaning",
         Sign.FAULT,
         HINT,
-        rf"""semantic(?:s|ally)?|ub|undefined behaviou?r
+        rf"""semantic(?:s|ally)?|meaning|ub|undefined behaviou?r
             |(?:diverge(?:s|nce)|deviates|difference|disagrees) (?:with|from)
             |{_NOT} (?:\w+ )?(?:the same|right|valid|allowed|legal|safe)|unsafe|overflows?""",
         "this deviates from the specification",
@@ -48,8 +49,8 @@ COMPLAINT_CUES = Cues(
         "what is due instead",
         Sign.FAULT,
         HINT,
-        r"""should (?:instead )?be(?=:| `?-?\d)|(?:expected|correct) (?:\w+ )?(?:output|result|value)|expected(?=\W*:)
-            |instead of the expected|(?:should|must)(?: not|n't| never)""",
+        r"""should (?:instead )?be(?=:| `?-?\d)|(?:expected|correct) (?:\w+ )?(?:output|result|value|answer|behaviou?r)
+            |expected(?=\W*:)|instead of the expected|must(?: not|n't| never)""",
         "this should be `31`",
         "this should be easy",
     ),
@@ -57,8 +58,15 @@ COMPLAINT_CUES = Cues(
         "a complaint",
         Sign.FAULT,
         HINT,
-        rf"""bug(?:gy)?(?!\n)|broken|breaks|breaking|bad|invalid|illegal|weird|unexpected\w*|missing
-            |{_NOT} (?:work(?:ing)?|expected|do the right)""",
+        rf"bug(?:gy)?(?!\n)|broken|invalid|illegal|{_NOT} (?:work(?:ing)?|do the right)",
+        "the output is broken",
+        "the output is fine",
+    ),
+    Cue(
+        "a surprise",
+        Sign.UNEASE,
+        HINT,
+        r"breaks|breaking|bad|weird|unexpected\w*|not expected|missing|should(?: not|n't| never)",
         "the output looks weird",
         "the output looks fine",
     ),
@@ -89,7 +97,7 @@ OTHER_TOPIC_CUES = Cues(
         LIKELY,
         rf"""\b(?:{_NOT}(?<!should not)(?<!must not)(?<!shouldn't)|fails? to|could|can|should|missing|lack of(?: \w+)?)
                 (?: (?:be|get|being|further|also))* {_IMPROVES}
-            |\b(?:redundant|unnecessary|harmless)\b""",
+            |\b(?:redundant|unnecessary|harmless|slower|(?:is|are) correct,? but)\b""",
         "the two loops are not fused",
         "the two loops must not be fused",
     ),
@@ -103,10 +111,11 @@ OTHER_TOPIC_CUES = Cues(
         "this is rejected",
     ),
     Cue(
-        "speed, or the project's own build and tests",
+        "by its title, about speed, or the tools around the compiler",
         False,
         LIKELY,
-        r"\A.*\b(?:slow\w*|performance|builds?|ci|tests?(?! ?case)|warnings)\b",
+        r"""\A.*\b(?:slow\w*|performance|builds?|cmake|ci|tests?(?!-| ?case)|warnings|python|bindings|pyi
+            |(?:ignores|wrong) (?:`?--?\w+|options?))\b""",
         "cse is slow\nit gives this",
         "cse drops a store\nmy build is new",
     ),

@@ -289,7 +289,7 @@ TITLE_CUES = Cues(
         PLAIN,
         rf"""{TITLE_START}
             (?:add|implement|support|allow|provide|document|improve|refactor|how (?:to|do|can)) (?!is\b)
-            |\b(?:rfc|feature request)\b""",
+            |\b(?:rfc|feature request|proposal|question)\b""",
         "[mlir] add a folder for shifts",
         "[mlir] add is folded twice",
     ),
@@ -297,7 +297,7 @@ TITLE_CUES = Cues(
         "about the documentation",
         False,
         PLAIN,
-        r"\b(?:docs?|documentation|typo)\b",
+        r"\b(?:docs?|documentation|tutorial|typo)\b",
         "[docs] stale example",
         "docker image crashes",
     ),

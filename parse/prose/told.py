@@ -71,7 +71,8 @@ def _wrong_output(title: str, labels: Sequence[str], body: Post, is_bug: bool) -
     subject = next((hit for hit in hits if hit.cue.meaning is Sign.OUTPUT), None)
     for hit in hits if is_bug or body.shows_code else ():
         if hit.cue.weight == LIKELY and hit.match.start() < len(title):
-            return Claim(FailureKind.MISCOMPILE, f"in the title, {hit.cue.name}", hit.quote)
+            return _on_topic(title.lower(), f"in the title, {hit.cue.name}", hit.quote)
+    complains = any(hit.cue.meaning is not Sign.OUTPUT for hit in hits)
     output = shown_output(body.pieces)
     if output and fault:
         grounds = f"an input, its output, and {fault.cue.name}", fault.quote
@@ -79,12 +80,16 @@ def _wrong_output(title: str, labels: Sequence[str], body: Post, is_bug: bool) -
         grounds = "an input and its output, labelled as a bug", output.lead
     elif body.shows_code and (results := differing_results(body.pieces)):
         grounds = "one program, and two results", " / ".join(results)
-    elif is_bug and subject and (fault or subject.match.start() < len(heading)):
+    elif is_bug and subject and (complains or subject.match.start() < len(heading)):
         grounds = "a bug in what a tool writes", subject.quote
     else:
         return Claim(None, f"too little: {fault.cue.name}", fault.quote) if fault else Claim(None)
+    return _on_topic(words, *grounds)
+
+
+def _on_topic(words: str, cue: str, quote: str) -> Claim[FailureKind]:
     topic = OTHER_TOPIC_CUES.first(words)
-    return Claim(None, topic.cue.name, topic.quote) if topic else Claim(FailureKind.MISCOMPILE, *grounds)
+    return Claim(None, topic.cue.name, topic.quote) if topic else Claim(FailureKind.MISCOMPILE, cue, quote)
 
 
 def _support(votes: list[_Vote]) -> int:
