@@ -12,7 +12,7 @@ class Sign(StrEnum):
 
 
 _NOT = r"(?:not|never|\w+n't)"
-_IMPROVES = r"(?:fold|simplif|canonicaliz|optimiz|vectoriz|fus|inlin|hoist|eliminat|unroll|til(?:e|ing))\w*"
+_IMPROVES = r"(?:fold|simplif|canonicaliz|optimiz|vectoriz|fus|inlin|hoist|eliminat|cse|dce|unroll|til(?:e|ing))\w*"
 _CHECKS = r"(?:reject|diagnos|catch|caught|detect|check|verif|report)\w*"
 
 # In a title, a likely one needs no output beside it.

@@ -310,7 +310,7 @@ WISH_CUES = Cues(
         False,
         LIKELY,
         r"""\bthis (?:commit|change|patch|pr) (?:fixes|changes|adds|makes|extends|removes)\b|\nfix an issue\b
-            |(?:\n|\. |this )(?:fixes|closes) #\d""",
+            |(?:\n|\. |this )(?:fixes|closes) (?:#|https://\S{1,100}/issues/)\d""",
         "this commit changes the order",
         "this commit is where it crashes",
     ),

@@ -46,6 +46,7 @@ def test_signs_that_agree_tell_of_a_wrong_output(title, body, labels):
         ("Doubling", f"{BOTH}\nThis input is invalid, and should be rejected.", ("bug",)),
         ("Doubling", f"{BOTH}\nThe sum is gone.", ("question",)),
         ("Doubling", f"{BOTH}\nThe sum was lost. Fixes #12.", ("bug",)),
+        ("Doubling", f"{BOTH}\nThe sum was lost.\nFixes https://github.com/llvm/circt/issues/12", ("bug",)),
         ("[cse] Define the order of the output", BOTH, ("bug",)),
     ],
 )
