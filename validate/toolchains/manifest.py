@@ -53,7 +53,8 @@ def read_manifest(build: Path) -> Manifest:
 def _can_precompile(build: Path, steps: str) -> bool:
     found = max(build.glob("CMakeFiles/*/CMakeCXXCompiler.cmake"), key=os.path.getmtime, default=None)
     is_clang = found is not None and 'CMAKE_CXX_COMPILER_ID "Clang"' in found.read_text(errors="replace")
-    # A user's own launcher takes the place of ours.
-    launchers = re.findall(rb"_LAUNCHER:\w+=.*/precompiled/", (build / "CMakeCache.txt").read_bytes())
+    settings = (build / "CMakeCache.txt").read_text(errors="replace")
+    is_launched = len(re.findall(r"_LAUNCHER:\w+=.*/precompiled/", settings)) == 2  # a user's own replaces ours
+    is_static = not re.search(r"^(BUILD_SHARED_LIBS|\w+_LINK_\w+_DYLIB):\w+=(?i:ON|1|TRUE|YES)$", settings, re.M)
     # Only these linkers can pick among loose objects.
-    return is_clang and len(launchers) == 2 and re.search(r"-fuse-ld=.*(lld|gold|mold)", steps) is not None
+    return is_clang and is_launched and is_static and re.search(r"-fuse-ld=.*(lld|gold|mold)", steps) is not None

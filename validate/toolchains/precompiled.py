@@ -42,9 +42,11 @@ done <"$plan"
 exec "$@" {" ".join(LENIENT)}
 """
 _LINK = """#!/bin/sh
-# Adds the code of the precompiled headers. What no file calls is dropped, and with it the libraries it would need.
-[ -s ../precompiled/objects ] && exec "$@" @../precompiled/objects
-exec "$@"
+# Adds the code of the precompiled headers to a program. What no file calls must be dropped, and so not be exported,
+# since it may need libraries that the program lacks.
+case " $* " in *" -shared "*) exec "$@" ;; esac
+[ -s ../precompiled/objects ] || exec "$@"
+exec "$@" -Wl,--gc-sections,--no-export-dynamic,--start-lib @../precompiled/objects -Wl,--end-lib
 """
 
 
@@ -85,7 +87,13 @@ def withdraw_plans(folder: Path, build: Path, output: str) -> bool:
     for plan in plans:
         plan.unlink()
         (build / plan.relative_to(folder / "plans")).unlink(missing_ok=True)
-    return bool(plans)
+    # Where the shared code itself does not link, its family goes, and Ninja rebuilds those that used it.
+    homes = [shared.parent for shared in folder.glob("*/headers.o") if f"{shared}:(" in output and not plans]
+    for home in homes:
+        shutil.rmtree(home)
+        offered = (folder / "objects").read_text().splitlines(keepends=True)
+        (folder / "objects").write_text("".join(line for line in offered if f"/{home.name}/" not in line))
+    return bool(plans or homes)
 
 
 def refresh(folder: Path, family: Family) -> None:
@@ -112,8 +120,7 @@ def offer_objects(folder: Path, families: Sequence[Family]) -> None:
     # The general ones come first, so that a small tool takes no more than it needs.
     homes = [folder / family.name for family in reversed(families)]
     objects = [str(path) for home in homes if (home / "ready").exists() for path in home.glob("headers.o")]
-    if objects:
-        (folder / "objects").write_text(shlex.join(["-Wl,--gc-sections,--start-lib", *objects, "-Wl,--end-lib"]))
+    (folder / "objects").write_text("".join(f"{shlex.quote(each)}\n" for each in objects))
 
 
 def _write_stamp(home: Path, command: list[str]) -> None:

@@ -15,7 +15,7 @@ from mlirbugs.validate.toolchains.specs import resolve
 CMAKE = """cmake_minimum_required(VERSION 3.20)
 project(Tiny CXX)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
-add_link_options(-fuse-ld=${LLVM_USE_LINKER})
+add_link_options(-fuse-ld=${LLVM_USE_LINKER} -Wl,--export-dynamic)
 include_directories(include ${CMAKE_BINARY_DIR}/include)
 set(table ${CMAKE_SOURCE_DIR}/include/Table.td)
 add_custom_command(OUTPUT include/Table.inc COMMAND cp ${table} include/Table.inc DEPENDS ${table})
@@ -31,6 +31,7 @@ static int sign() { return -1; }
 static int sign() { return 1; }
 #endif
 """
+UNCALLED = "int elsewhere();\ninline int uncalled() { return elsewhere(); }\n"
 PART = '#include "llvm/IR/Value.h"\n%s\nint part%d() { return %s; }\n'
 PARTS = range(13)
 MAIN = f"""extern "C" int printf(const char *, ...);
@@ -41,7 +42,7 @@ PROJECT = {
     "llvm/CMakeLists.txt": CMAKE,
     "llvm/include/Table.td": "#define FACTOR 1\n",
     "llvm/include/llvm/IR/Value.h": VALUE % 1,
-    "llvm/include/llvm/IR/Common.h": "#pragma once\nstruct Clash {};\nint pick(int);\n",
+    "llvm/include/llvm/IR/Common.h": "#pragma once\nstruct Clash {};\nint pick(int);\n" + UNCALLED,
     "llvm/include/llvm/IR/Windows.h": "#pragma once\n#include <windows.h>\n",
     "mlir/opt.cpp": MAIN,
     **{
