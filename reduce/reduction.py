@@ -67,7 +67,7 @@ def reduce_case(
         guilty,
         passes,
         component_of(seen.failure, seen.run.stderr, guilty),
-        tuple(sorted({_full_name(op.name) for op in ScannedText(best.input).ops})),
+        tuple(sorted({_full_name(op.name) for op in ScannedText(best.input).ops if best.command.reading_only})),
         count_tokens(case.input),
         count_tokens(best.input),
     )

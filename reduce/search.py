@@ -55,8 +55,7 @@ class Search:
 
     def _confirmed(self) -> tuple[Case, Observation, bool]:
         self._print()
-        if (last := self._trail[-1]).command.reading_only:
-            self._trail.append(Case(last.command, tidied(last.input)))
+        self._trail.append(Case(self._trail[-1].command, tidied(self._trail[-1].input)))
         most = count_tokens(self._original.input)
         fitting = (case for case in reversed(self._trail) if count_tokens(case.input) <= most)
         best, seen = next((case, seen) for case in fitting if (seen := self._oracle.confirm(case)))
