@@ -12,7 +12,9 @@ _SEVERAL_WORDS = re.compile(r"^(Sparse|Arm|PDL|ML)(?=[A-Z])")
 # These check what any caller hands them, so their assertions name no culprit.
 _BYSTANDERS = ("IR", "Support", "Interfaces", "Dialect/Utils", "Transforms/Utils")
 _FOLDER = re.compile(r"\bmlir/(?:lib|include/mlir)/((?:\w+/)+)[\w.]+:\d+")
-_NAMESPACE = re.compile(r"\b(?:mlir|circt)::(?!detail|impl|intrange|\w+_(?:impl|detail)|matcher)([a-z]\w*|LLVM|NVVM|ROCDL)::")
+_NAMESPACE = re.compile(
+    r"\b(?:mlir|circt)::(?!detail|impl|intrange|\w+_(?:impl|detail)|matcher)([a-z]\w*|LLVM|NVVM|ROCDL)::"
+)
 _LIBRARY_NAMESPACES = {"dataflow": "Analysis", "presburger": "Analysis", "tblgen": "TableGen", "tracing": "Debug"}
 _OP_IN_MESSAGE = re.compile(r"'([a-z_]\w*)\.[\w.]+'")
 _PAST_THE_CULPRIT = ("mlir::detail::OpToOpPassAdaptor", "mlir::PassManager", "mlir::MlirOptMain")

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
+from contextlib import nullcontext
 from functools import cached_property, lru_cache
 from itertools import islice, tee
 from typing import NamedTuple, TypeVar
@@ -11,6 +12,7 @@ from mlirbugs.core.findings import Failure, FailureKind, Phase
 from mlirbugs.core.results import Outcome, Run
 from mlirbugs.parse.logs.failures import describe
 from mlirbugs.parse.logs.headlines import crash_headlines
+from mlirbugs.reduce.addresses import fixed_addresses
 from mlirbugs.reduce.batches import RECOVERED, can_batch, in_batches, run_batch
 from mlirbugs.syntax.command import Case, Command
 from mlirbugs.syntax.passes import passes_of
@@ -185,9 +187,11 @@ class Oracle:
         """One for each case. The batches are the same for any number of jobs, and so is the result."""
 
         def run(batch: Sequence[Case]) -> list[Run]:
-            if self.batching and can_batch(batch[0].command):
-                return run_batch(self.runner, batch, self._seconds, recovering)
-            return [self.runner.run_whole(batch[0], self._seconds)]
+            # Outside the sandbox, random addresses are a defence that stays.
+            with fixed_addresses() if self.runner.settings.sandbox and not self._failure.message else nullcontext():
+                if self.batching and can_batch(batch[0].command):
+                    return run_batch(self.runner, batch, self._seconds, recovering)
+                return [self.runner.run_whole(batch[0], self._seconds)]
 
         batches = in_batches(self.in_time(cases), self.runner.toolchain, self.batching)
         width = self._jobs if recovering else 1  # most searches end in their first batch

@@ -18,7 +18,7 @@ from mlirbugs.syntax.brackets import count_tokens
 from mlirbugs.syntax.command import Case, Command
 from mlirbugs.syntax.ops import ScannedText
 from mlirbugs.syntax.passes import passes_of
-from mlirbugs.validate.judging.refusals import bad_flags
+from mlirbugs.validate.judging.refusals import bad_flags, missing_part
 from mlirbugs.validate.running.observation import Observation
 from mlirbugs.validate.running.runner import Runner
 
@@ -94,6 +94,8 @@ def _failing(case: Case, runner: Runner) -> Observation:
         )
     if seen.outcome is not Outcome.CRASH and (complaint := bad_flags(seen.run.stderr)):
         raise NotReducibleError(f"{label} does not take the flags: {complaint}")
+    if seen.outcome is not Outcome.CRASH and (lack := missing_part(seen.run.stderr, case.input, runner.toolchain)):
+        raise NotReducibleError(f"it cannot run on {label}. {lack}")
     if not seen.failure:
         raise NotReducibleError(f"it exits {seen.run.exit_code} on {label} with no message to know the failure by")
     return seen

@@ -14,6 +14,7 @@ def single_lines(text: Text) -> Iterator[Cut]:
     """Keeps a few lines: by themselves, or with the lines that open and close the brackets around them."""
     end = len(text.case.input)
     for spans in filter(None, statements(text)):
+        yield removing((0, spans[0][0]), (spans[-1][1], end))
         if end - (spans[-1][1] - spans[0][0]) > max(end // 2, MOST_AROUND):
             continue
         length = len(spans) // MOST_PARTS + 1

@@ -51,7 +51,8 @@ def with_cuts(text: Text, cuts: Sequence[Cut]) -> Text:
     source, kept, position = text.case.input, [], 0
     for start, end, new in sorted(chosen, key=lambda piece: (piece[0], -piece[1])):
         if start >= position:
-            kept += [source[position:start], new]
+            before = source[position:start]
+            kept += [before.rstrip(" ") if not new and source[end : end + 1] in OPENERS else before, new]
             position = end
     return Text(Case(text.case.command, "".join(kept) + source[position:]))
 
