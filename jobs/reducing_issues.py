@@ -116,7 +116,7 @@ def _on_dask(
     jobs: int,
 ) -> Iterator[tuple[Made, int]]:
     """A commit's issues are one task, which goes to a worker that has built it."""
-    from mlirbugs.validate.on_dask import connect as connect
+    from mlirbugs.validate.on_dask import connect
 
     with connect(address) as client:
         from distributed import KilledWorker, as_completed
