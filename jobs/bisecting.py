@@ -15,6 +15,7 @@ from mlirbugs.core.store.observed import stored_toolchains
 from mlirbugs.core.store.parsed import findings_of
 from mlirbugs.core.values import Names, checked, listed
 from mlirbugs.jobs.access import Data, reading
+from mlirbugs.jobs.planning import stored_spec
 from mlirbugs.jobs.validation import ValidateOptions, chosen_keys
 from mlirbugs.triage.bisection import Bisection, Search, Trial
 from mlirbugs.validate.judging.judge import judge_issue
@@ -48,6 +49,7 @@ def bisect(
         if not good and not llvm:
             return _across_stored(store, key, findings)
         tester = _Tester(findings, validations_of(store, key, findings), options)
+        tester.places = {spec: stored_spec(store, spec) for spec in listed("llvm", llvm)}
     options.check_sandbox()
     if good and bad:
         return _between(checked("good", good, str), checked("bad", bad, str), tester)
@@ -58,10 +60,15 @@ class _Tester:
     def __init__(self, findings: Findings, stored: Sequence[Validation], options: ValidateOptions) -> None:
         self._findings, self._seen, self._settings = findings, list(stored), options.settings
         self.options, self.prebuilt = options.build_options, dict[str, Prebuilt]()
+        self.places: dict[str, str] = {}
 
     def __call__(self, spec: str) -> Trial:
         try:
-            installation = self.prebuilt[spec].install() if spec in self.prebuilt else resolve(spec, self.options)
+            installation = (
+                self.prebuilt[spec].install()
+                if spec in self.prebuilt
+                else resolve(self.places.get(spec, spec), self.options)
+            )
         except UsageError:
             raise
         except MlirbugsError as error:

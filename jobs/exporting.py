@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mlirbugs.core.errors import UsageError
 from mlirbugs.core.results import Outcome, Settings
+from mlirbugs.core.store.connection import Store
 from mlirbugs.core.values import checked
 from mlirbugs.datasets.exports.case_files import export_files, export_seeds
 from mlirbugs.datasets.exports.folder import Exported
@@ -46,14 +47,15 @@ def export(
         cases: Iterable[Selected] = selected_cases(store, selection)
         refused = 0
         if accepted and selection.llvm:
-            cases, refused = _accepted(list(cases), selection.llvm)
+            cases, refused = _accepted(list(cases), store, selection.llvm)
         result = _WRITERS[form](cases, target)
     result.refused = refused
     return result
 
 
-def _accepted(cases: list[Selected], spec: str) -> tuple[list[Selected], int]:
+def _accepted(cases: list[Selected], store: Store, spec: str) -> tuple[list[Selected], int]:
     # The sandbox and the toolchains take a while to import, and the other exports run nothing.
+    from mlirbugs.jobs.planning import stored_spec
     from mlirbugs.validate.running.runner import open_runner
     from mlirbugs.validate.toolchains.specs import BuildOptions, resolve
 
@@ -65,6 +67,8 @@ def _accepted(cases: list[Selected], spec: str) -> tuple[list[Selected], int]:
         case = Case(Command.of([reading.first.tool]), each.case.input)
         return runner.fork().observe(case).outcome is Outcome.CLEAN
 
-    with open_runner(resolve(spec, BuildOptions()), Settings(), len(os.sched_getaffinity(0))) as runner:
+    with open_runner(
+        resolve(stored_spec(store, spec), BuildOptions()), Settings(), len(os.sched_getaffinity(0))
+    ) as runner:
         kept = list(compress(cases, list(runner.map(is_accepted, cases))))
     return kept, len(cases) - len(kept)

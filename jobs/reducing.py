@@ -8,13 +8,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from mlirbugs.core.errors import MlirbugsError, UsageError
+from mlirbugs.core.errors import UsageError
 from mlirbugs.core.findings import Findings
 from mlirbugs.core.results import Outcome, Verdict
 from mlirbugs.core.store.parsed import findings_of
 from mlirbugs.core.values import Names, checked, listed
 from mlirbugs.jobs.access import Data, reading
-from mlirbugs.jobs.planning import plan_for
+from mlirbugs.jobs.planning import spec_for_issue
 from mlirbugs.jobs.validation import ValidateOptions, chosen_keys
 from mlirbugs.reduce.issues import Start, reduce_from, start_of
 from mlirbugs.reduce.own_files import cases_of_text, read_cases
@@ -73,9 +73,7 @@ def _writable(path: Path) -> Path:
 def _issue(issue: int | str, spec: str, data: Data, options: ValidateOptions) -> tuple[Findings, str]:
     with reading(data, issue) as store:
         (key,) = chosen_keys(store, replace(options, issues=[issue]))
-        for planned in plan_for(store, spec, [key], options.build_options):
-            return findings_of(store, key), planned
-    raise MlirbugsError(f"--llvm {spec} names no build for issue {issue}; choose another")
+        return findings_of(store, key), spec_for_issue(store, spec, key, options.build_options)
 
 
 def _of_issue(findings: Findings, runner: Runner) -> Start:

@@ -5,27 +5,21 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mlirbugs.core.errors import MlirbugsError, UsageError
+from mlirbugs.core.errors import UsageError
 from mlirbugs.core.findings import Reproducer
 from mlirbugs.core.results import Toolchain, Validation
 from mlirbugs.core.store.parsed import findings_of
 from mlirbugs.core.values import checked
 from mlirbugs.jobs.access import Data, reading
 from mlirbugs.jobs.bisecting import bisect as bisect
-from mlirbugs.jobs.planning import plan_for
+from mlirbugs.jobs.planning import spec_for_issue
 from mlirbugs.jobs.validation import ValidateOptions, chosen_keys
 from mlirbugs.syntax.command import Case, Command
 from mlirbugs.validate.judging.judge import Judge
 from mlirbugs.validate.judging.witnesses import witnesses_in
 from mlirbugs.validate.running.runner import open_runner
-from mlirbugs.validate.toolchains.specs import FIX, HISTORY, REPORTED, resolve
+from mlirbugs.validate.toolchains.specs import resolve
 from mlirbugs.validate.verdicts import validations_of
-
-_NO_BUILD = {
-    REPORTED: "it names no commit that upstream has",
-    HISTORY: "it has a witness already, or no prebuilt LLVM is near its date",
-    FIX: "no commit is known to fix it",
-}
 
 
 class Reproduction(Struct, frozen=True):
@@ -48,17 +42,15 @@ def repro(
     options.check_sandbox()
     with reading(data, issue) as store:
         (key,) = chosen_keys(store, options)
-        plan = plan_for(store, checked("llvm", llvm, str), [key], options.build_options)
+        spec = spec_for_issue(store, checked("llvm", llvm, str), key, options.build_options)
         findings = findings_of(store, key)
         stored = validations_of(store, key, findings)
-    if not plan:
-        raise MlirbugsError(f"--llvm {llvm} has no build for issue {issue}: {_NO_BUILD[str(llvm)]}; choose another")
     if rank is None:
         rank = next((each.rank for each in findings.reproducers if each.input), 0)
     if not 0 <= checked("rank", rank, int) < len(findings.reproducers):
         raise UsageError(f"issue {issue} has reproducers of rank 0 to {len(findings.reproducers) - 1}")
     reproducer = findings.reproducers[rank]
-    with open_runner(resolve(next(iter(plan)), options.build_options), options.settings) as runner:
+    with open_runner(resolve(spec, options.build_options), options.settings) as runner:
         witnesses = witnesses_in(stored, runner.toolchain.toolchain_id).get(reproducer.reproducer_id, ())
         validation = Judge(findings, reproducer, runner, witnesses).validate()
         command = validation.run_command or reproducer.command

@@ -66,3 +66,9 @@ def test_explain_names_the_text_behind_a_value(tmp_path):
     jobs.scrape(write_issues(tmp_path / "a.jsonl", [issue(1, text)]), tmp_path)
     printed = cli("show", 1, "--explain", "--data", tmp_path).stdout
     assert re.search(r"commit: 4f2a9c1be07d\n +cue: \w.*\n +text: .*at commit 4f2a9c1be07d", printed)
+
+
+def test_a_release_names_the_one_stored_build_of_it(validated_examples):
+    assert jobs.repro(4, "22", validated_examples).toolchain.label == "22.1.8+assertions"
+    assert jobs.bisect(4, ["21", "22"], data=validated_examples).change == "fixed"
+    assert jobs.diff("21", "22", validated_examples).after == "22.1.8+assertions"
