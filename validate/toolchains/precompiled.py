@@ -29,6 +29,8 @@ MOST_DROPPED_HEADERS = 8
 # Given the precompiled header as its input, Clang 21 fails on templates that use initializer lists.
 _GENERATING = (
     *("-include-pch", "headers.pch", "-Xclang", "-building-pch-with-obj", "-ffunction-sections", "-fdata-sections"),
+    # LLVM's `dump` methods ask the linker to keep them, with all they call. Code for an old assembler cannot ask.
+    *("-Xclang", "-no-integrated-as"),
     *("-c", "-xc++", os.devnull, "-o", "headers.o"),
 )
 # Shell scripts start in a millisecond. Ninja runs them in the build folder.

@@ -31,18 +31,18 @@ static int sign() { return -1; }
 static int sign() { return 1; }
 #endif
 """
-UNCALLED = "int elsewhere();\ninline int uncalled() { return elsewhere(); }\n"
 PART = '#include "llvm/IR/Value.h"\n%s\nint part%d() { return %s; }\n'
 PARTS = range(13)
 MAIN = f"""extern "C" int printf(const char *, ...);
 int {", ".join(f"part{n}()" for n in PARTS)};
 int main() {{ printf("LLVM version 23.0.0git\\n"); {" ".join(f'printf("%d ", part{n}());' for n in PARTS)} }}
 """
+COMMON = "llvm/include/llvm/IR/Common.h"
 PROJECT = {
     "llvm/CMakeLists.txt": CMAKE,
     "llvm/include/Table.td": "#define FACTOR 1\n",
     "llvm/include/llvm/IR/Value.h": VALUE % 1,
-    "llvm/include/llvm/IR/Common.h": "#pragma once\nstruct Clash {};\nint pick(int);\n" + UNCALLED,
+    COMMON: "#pragma once\nstruct Clash {};\nint pick(int);\n",
     "llvm/include/llvm/IR/Windows.h": "#pragma once\n#include <windows.h>\n",
     "mlir/opt.cpp": MAIN,
     **{
@@ -89,7 +89,9 @@ def shares_code(cache, part):
 
 
 def test_a_tree_with_precompiled_headers_follows_each_change(build, own_cache):
-    assert build(PROJECT)[0] == [*[1] * 10, 10, 11, -1]
+    # Like LLVM's `dump` methods, it calls into a library that this program lacks.
+    dump = "int elsewhere();\n[[gnu::used, gnu::retain]] inline int dump() { return elsewhere(); }\n"
+    assert build(PROJECT | {COMMON: PROJECT[COMMON] + dump})[0] == [*[1] * 10, 10, 11, -1]
     assert shares_code(own_cache, 0)
 
     changed = {"llvm/lib/IR/Part0.cpp": PROJECT["llvm/lib/IR/Part0.cpp"].replace("value()", "value() + 4")}
