@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from mlirbugs.reduce.driver import shrink
-from mlirbugs.reduce.forms import KNOWN_PIPELINE, PIPELINE
+from mlirbugs.reduce.driver import Form, shrink
+from mlirbugs.reduce.forms import EARLIER_OPTIONS, KNOWN_PIPELINE, PIPELINE
 from mlirbugs.reduce.oracle import Oracle
-from mlirbugs.reduce.steps.passes import Pipeline
+from mlirbugs.reduce.steps.passes import Choice, Pipeline, with_choices, without_pass
 from mlirbugs.syntax.brackets import without_comments
 from mlirbugs.syntax.command import Case, Command, Flag, Stage
 from mlirbugs.syntax.flags import Trait, is_pass
@@ -68,7 +68,18 @@ def _as_written(case: Case) -> Pipeline:
 
 def fewer_passes(case: Case, oracle: Oracle) -> Iterator[Case]:
     """What has left the input may have been all that a pass was needed for."""
-    return (each.case for each in shrink(_as_written(case), KNOWN_PIPELINE, oracle))
+    return (each.case for each in _shorter(_as_written(case), KNOWN_PIPELINE, oracle))
+
+
+def _shorter(pipeline: Pipeline, form: Form[Pipeline, Choice], oracle: Oracle) -> Iterator[Pipeline]:
+    best = pipeline
+    for best in shrink(pipeline, form, oracle):
+        yield best
+    for plainer in shrink(best, EARLIER_OPTIONS, oracle):
+        # Without its options an earlier pass may do more, and fail in place of the guilty one.
+        if oracle.first([with_choices(plainer, [without_pass(len(plainer.passes) - 1)]).case]) is not None:
+            return
+        yield plainer
 
 
 def fewest_passes(case: Case, oracle: Oracle) -> Iterator[Case]:
@@ -82,7 +93,7 @@ def fewest_passes(case: Case, oracle: Oracle) -> Iterator[Case]:
     # A pipeline that the tool printed doesn't always read back.
     for start in (expanded, as_written) if expanded.passes else (as_written,):
         if len(start.passes) > 1 or start.passes[0].found.options or not oracle.is_in_pass:
-            for best in shrink(start, PIPELINE, oracle):
+            for best in _shorter(start, PIPELINE, oracle):
                 yield best.case
         if best is as_written and is_named and oracle.first([start.case]) is not None:
             best = start

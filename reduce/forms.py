@@ -18,8 +18,9 @@ from mlirbugs.reduce.steps import (
     types,
 )
 
-PIPELINE = Form(passes.with_choices, [passes.few_passes], [passes.fewer_passes], leaps_in_order=True)
-KNOWN_PIPELINE = Form(passes.with_choices, [], [passes.fewer_passes])  # its last pass is the one that fails
+KNOWN_PIPELINE = Form(passes.with_choices, [], [passes.fewer_passes, passes.last_options])  # its last pass fails
+PIPELINE = Form(passes.with_choices, [passes.few_passes], KNOWN_PIPELINE.edits, leaps_in_order=True)
+EARLIER_OPTIONS = Form(passes.with_choices, [], [passes.earlier_options])
 STRUCTURE = Form(
     changed,
     [slices.around_each_op, slices.parts],

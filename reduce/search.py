@@ -102,5 +102,6 @@ class Search:
         *earlier, last = case.command.stages
         if not (earlier and self._oracle.batching):
             return case
-        alone = Case(Command((last,)), self._oracle.run(Case(Command(tuple(earlier)), case.input)).stdout)
+        as_text = (each.with_flags(f for f in each.flags if not f.name.startswith("emit-bytecode")) for each in earlier)
+        alone = Case(Command((last,)), self._oracle.run(Case(Command(tuple(as_text)), case.input)).stdout)
         return alone if self._oracle.confirm(alone) else case

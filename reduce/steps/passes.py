@@ -49,16 +49,29 @@ def few_passes(pipeline: Pipeline) -> Iterator[Choice]:
     positions = range(len(pipeline.passes))
     yield Choice("few", dict.fromkeys(positions))
     for at in positions:
-        others: dict[int, str | None] = dict.fromkeys(each for each in positions if each != at)
-        yield Choice("few", others | {at: ""})
-        yield Choice("few", others)
+        yield Choice("few", dict.fromkeys(each for each in positions if each != at))
         yield Choice("few", dict.fromkeys(positions[at + 1 :]))
 
 
+def without_pass(position: int) -> Choice:
+    return Choice(position, {position: None})
+
+
 def fewer_passes(pipeline: Pipeline) -> Iterator[Choice]:
-    for at, each in enumerate(pipeline.passes):
-        if at < len(pipeline.passes) - 1:
-            yield Choice(at, {at: None})
-        if options := split_options(each.found.options):
+    """The last may go too, since a smaller input can fail earlier."""
+    return map(without_pass, range(len(pipeline.passes) if pipeline.passes[1:] else 0))
+
+
+def last_options(pipeline: Pipeline) -> Iterator[Choice]:
+    return _fewer_options(pipeline, range(len(pipeline.passes))[-1:])
+
+
+def earlier_options(pipeline: Pipeline) -> Iterator[Choice]:
+    return _fewer_options(pipeline, range(len(pipeline.passes))[:-1])
+
+
+def _fewer_options(pipeline: Pipeline, positions: range) -> Iterator[Choice]:
+    for at in positions:
+        if options := split_options(pipeline.passes[at].found.options):
             yield Choice(at, {at: ""})
             yield from (Choice((at, option), {at: option}) for option in options)

@@ -1,6 +1,6 @@
 import pytest
 from burial import among_passes, buried
-from failing import HARMLESS, KERNEL, LIBRARY, POWER, SHUFFLE
+from failing import CALLED_POWER, HARMLESS, KERNEL, LIBRARY, POWER, SHUFFLE
 from reports import HANGING
 
 from mlirbugs.core.results import Limits, Outcome, Settings
@@ -97,8 +97,24 @@ def test_an_error_of_a_pass_keeps_its_input_valid(runner):
     assert is_valid(runner, reduction.input)
 
 
-def test_a_pipe_is_reduced_to_the_stage_that_fails(runner):
-    command = Command.of(("mlir-opt", "--cse"), ("mlir-opt", "--sccp"), ("mlir-translate", "--mlir-to-llvmir"))
+def test_a_pass_is_not_blamed_for_what_it_would_do_without_its_options(runner):
+    case = case_of(CALLED_POWER, "--inline=default-pipeline=", "--canonicalize", "--cse")
+    assert reduced(runner, case).reduction.guilty_pass == "canonicalize"
+
+
+def test_only_the_op_that_needs_the_generic_form_keeps_it(runner):
+    text = """func.func @f(%a: i32, %b: i64) -> i32 {
+      %1 = arith.muli %a, %a : i32
+      %0 = "arith.addi"(%1, %b) : (i32, i64) -> i32
+      return %0 : i32
+    }"""
+    reduction = reduced(runner, case_of(text)).reduction
+    assert reduction.ops == ("arith.addi", "func.func") and reduction.input.count('"') == 2
+
+
+@pytest.mark.parametrize("flag", ["--cse", "--emit-bytecode"])
+def test_a_pipe_is_reduced_to_the_stage_that_fails(runner, flag):
+    command = Command.of(("mlir-opt", flag), ("mlir-opt", "--sccp"), ("mlir-translate", "--mlir-to-llvmir"))
     assert reduced(runner, Case(command, POWER)).reduction.command == "mlir-opt input.mlir --sccp"
 
 

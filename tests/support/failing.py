@@ -46,3 +46,14 @@ KERNEL = """gpu.module @kernels {
   }
 }
 """
+# It crashes only once the call is inlined.
+CALLED_POWER = """func.func @power(%a: i1) -> i1 {
+  %0 = math.ipowi %a, %a : i1
+  return %0 : i1
+}
+func.func @f() -> i1 {
+  %true = arith.constant true
+  %0 = call @power(%true) : (i1) -> i1
+  return %0 : i1
+}
+"""
