@@ -20,8 +20,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     parser = make_parser(words)
     # argparse would give a tool's flags to the list of paths before them.
-    end = words.index("--") if "--" in words and words[0] in ("check", "reduce") else len(words)
-    arguments = parser.parse_args(words[:end])
+    takes_flags = words[:1] in (["check"], ["reduce"])
+    end = words.index("--") if takes_flags and "--" in words else len(words)
+    arguments, unknown = parser.parse_known_args(words[:end])
+    if unknown:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}" + "; mlir-opt's flags go after `--`" * takes_flags)
     arguments.tool_flags = words[end + 1 :]
     if arguments.version:
         from importlib.metadata import version

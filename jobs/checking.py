@@ -74,7 +74,9 @@ def check(
     if output is not None:
         if not reduce:
             raise UsageError("--output is where --reduce writes; give both")
-        (output := Path(checked("output", output, str)).expanduser()).mkdir(parents=True, exist_ok=True)
+        if (output := Path(checked("output", output, str)).expanduser()).is_file():
+            raise UsageError(f"--output takes a folder, and {output} is a file")
+        output.mkdir(parents=True, exist_ok=True)
     problems: list[str] = []
     named = [Path(each).expanduser() for each in listed("paths", paths)]
     found = files_in(named, data_folder(data).resolve(), lambda e: problems.append(f"{e.filename}: {e.strerror}"))
@@ -87,8 +89,7 @@ def check(
         if llvm is not None:
             options.check_sandbox()
             installation = resolve(checked("llvm", llvm, str), options.build_options)
-            jobs = options.jobs or len(os.sched_getaffinity(0))
-            runner = stack.enter_context(open_runner(installation, options.settings, jobs))
+            runner = stack.enter_context(open_runner(installation, options.settings, options.cores))
         exhibits, passed = _examine(files, flags, runner, problems)
         evidence = all_evidence(store) if store else []
         bugs = own_bugs(exhibits, evidence)

@@ -1,5 +1,6 @@
 """`match` and `clusters`."""
 
+import os
 from pathlib import Path
 
 from msgspec import Struct
@@ -28,11 +29,12 @@ def match(log: str | Path, data: Data = None, limit: int = 10, similar: bool = F
     """The issues that report the bug in this text or file, best first. `similar` adds those that only resemble it."""
     limit, similar = at_least(1, "limit", limit), checked("similar", similar, bool)
     if isinstance(log, Path):
-        with log.open("rb") as file:
+        with log.expanduser().open("rb") as file:
             log = log_text(file)
     sighting = sighting_in(checked("log", log, str))
     if not (sighting and any(failure.message or failure.stack for failure in sighting.failures)):
-        raise MlirbugsError("the log holds no crash message, named frame or error; give the tool's standard error")
+        remedy = "from Python, a file is given as a Path" if os.path.isfile(log) else "give the tool's standard error"
+        raise MlirbugsError(f"the log holds no crash message, named frame or error; {remedy}")
     with reading(data) as store:
         (bug,) = trace([sighting], all_evidence(store))
         return described(store, [lead for lead in bug.leads if lead.same_bug or similar][:limit])

@@ -19,9 +19,9 @@ from mlirbugs.jobs.validation import ValidateOptions, chosen_keys
 from mlirbugs.reduce.issues import Start, reduce_from, start_of
 from mlirbugs.reduce.own_files import cases_of_text, read_cases
 from mlirbugs.reduce.reduction import BUDGET_SECONDS, NotReducibleError, Reduced
+from mlirbugs.reduce.trials import try_each
 from mlirbugs.syntax.command import Case
 from mlirbugs.validate.judging.judge import judge_issue
-from mlirbugs.validate.running.fitting import UnsupportedError, fit
 from mlirbugs.validate.running.runner import Runner, open_runner
 from mlirbugs.validate.toolchains.specs import resolve
 from mlirbugs.validate.verdicts import deciding
@@ -44,11 +44,11 @@ def reduce(
     options, spec, flags = options or ValidateOptions(), checked("llvm", llvm, str), listed("flags", flags)
     if not 0 < checked("budget", budget, float) < math.inf:
         raise UsageError(f"--budget must be more than 0, not {budget}")
-    destination = None if output is None else _writable(Path(checked("output", output, str)))
+    destination = None if output is None else _writable(Path(checked("output", output, str)).expanduser())
     source: Findings | list[Case]
     if isinstance(target, Path) or (isinstance(target, str) and not _ISSUE.fullmatch(target)):
-        source = read_cases(Path(target), flags)
-        if destination and destination.exists() and destination.samefile(target):
+        source = read_cases(file := Path(target).expanduser(), flags)
+        if destination and destination.exists() and destination.samefile(file):
             raise UsageError(f"-o names the input, {target}, which is never overwritten")
     else:
         source, spec = _issue(target, spec, data, options)
@@ -95,16 +95,11 @@ def _of_issue(findings: Findings, runner: Runner) -> Start:
 
 def _of_file(cases: Sequence[Case], runner: Runner) -> Start:
     """Of several RUN lines, the first that crashes, else the first with an error."""
-    fitted, refusals = [], []
-    for case in cases:
-        try:
-            fitted.append(Case(fit(case.command, runner.toolchain, runner.settings.sandbox), case.input))
-        except UnsupportedError as refusal:
-            refusals.append(str(refusal))
-    if not fitted:
-        raise NotReducibleError(refusals[0])
-    for outcome in (Outcome.CRASH, Outcome.DIAGNOSTIC):
-        for case in fitted:
-            if runner.observe(case).outcome is outcome:
+    trials, refusals = try_each(cases, runner)
+    for outcome in (Outcome.CRASH, Outcome.DIAGNOSTIC, Outcome.TIMEOUT):
+        for case, seen in trials:
+            if seen.outcome is outcome:
                 return Start(case)
-    return Start(fitted[0])
+    if refusals:
+        raise NotReducibleError(refusals[0])
+    return Start(trials[-1].case)

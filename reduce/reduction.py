@@ -10,7 +10,7 @@ from msgspec import Struct
 from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.findings import Failure
 from mlirbugs.core.reductions import Reduction
-from mlirbugs.core.results import Outcome
+from mlirbugs.core.results import Exceeded, Outcome, Toolchain
 from mlirbugs.reduce.components import component_of
 from mlirbugs.reduce.oracle import Oracle, OtherCrash
 from mlirbugs.reduce.search import Search, Stop
@@ -78,24 +78,34 @@ def _full_name(name: str) -> str:
     return name if "." in name else f"{'builtin' if name == 'module' else 'func'}.{name}"
 
 
+def obstacle(case: Case, seen: Observation, toolchain: Toolchain) -> str | None:
+    """Why this run says nothing about its input. A hang does say something."""
+    label, run = toolchain.label, seen.run
+    if run.exceeded is Exceeded.PATIENCE:
+        return "the machine was too busy to give the run its time"
+    if run.exceeded and run.exceeded is not Exceeded.TIME:
+        return f"it was stopped at our limit on {run.exceeded} on {label}"
+    if seen.outcome in (Outcome.CRASH, Outcome.CLEAN, Outcome.TIMEOUT):
+        return None
+    if complaint := bad_flags(run.stderr):
+        return f"{label} does not take the flags: {complaint}"
+    if lack := missing_part(run.stderr, case.input, toolchain):
+        return f"it cannot run on {label}. {lack}"
+    return None if seen.failure else f"it exits {run.exit_code} on {label} with no message to know the failure by"
+
+
 def _failing(case: Case, runner: Runner) -> Observation:
     seen, label = runner.observe(case), runner.toolchain.label
+    if cause := obstacle(case, seen, runner.toolchain):
+        raise NotReducibleError(cause)
     if seen.outcome is Outcome.TIMEOUT:
         raise NotReducibleError(
             f"it is still running after {runner.time_limit:g} s on {label}, and a hang cannot be reduced: "
             "nothing tells one hang from another. If it is only slow, raise --timeout"
         )
-    if seen.run.exceeded:
-        raise NotReducibleError(f"it passes our limit on {seen.run.exceeded} on {label}, which is no crash to reduce")
     if seen.outcome is Outcome.CLEAN:
         raise NotReducibleError(
             f"`{case.command.line}` does not fail on {label}, "
             "and only a crash or an error can be reduced, not a wrong result"
         )
-    if seen.outcome is not Outcome.CRASH and (complaint := bad_flags(seen.run.stderr)):
-        raise NotReducibleError(f"{label} does not take the flags: {complaint}")
-    if seen.outcome is not Outcome.CRASH and (lack := missing_part(seen.run.stderr, case.input, runner.toolchain)):
-        raise NotReducibleError(f"it cannot run on {label}. {lack}")
-    if not seen.failure:
-        raise NotReducibleError(f"it exits {seen.run.exit_code} on {label} with no message to know the failure by")
     return seen

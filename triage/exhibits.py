@@ -1,6 +1,7 @@
 """The failures in a user's own files: inputs, logs, and reports in Markdown."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
 from pathlib import Path
@@ -9,18 +10,17 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from mlirbugs.core.errors import MlirbugsError
-from mlirbugs.core.findings import CRASH_KINDS, Failure, FailureKind
+from mlirbugs.core.findings import Failure, FailureKind
 from mlirbugs.core.reports import DEFAULT_REPO, Report, Source
-from mlirbugs.core.results import Exceeded, Outcome
+from mlirbugs.core.results import Outcome, Toolchain
 from mlirbugs.reduce.own_files import read_cases, read_text
 from mlirbugs.reduce.reduction import Reduced
+from mlirbugs.reduce.trials import Trial, try_each
 from mlirbugs.syntax.command import Case, Command
 from mlirbugs.syntax.passes import passes_of
 from mlirbugs.triage.evidence import evidence_of
 from mlirbugs.triage.saved_logs import log_text, sighting_in
 from mlirbugs.triage.ties import Sighting
-from mlirbugs.validate.judging import refusals
-from mlirbugs.validate.running.fitting import UnsupportedError, fit
 from mlirbugs.validate.running.runner import Runner
 
 
@@ -40,6 +40,8 @@ _FORMS = {suffix: form for form, suffixes in _SUFFIXES.items() for suffix in suf
 _OTHER_SUFFIXES = frozenset(
     [".json", ".jsonl", ".yaml", ".yml", ".toml", ".cfg", ".csv", ".html", ".sh", ".py", ".cpp", ".h"]
 )
+# An input's comments may quote a failure, which need not be the one that it has.
+_COMMENT_LINE = re.compile(r"^[ \t]*+//.*", re.M)
 
 
 class NeedsToolchainError(MlirbugsError):
@@ -93,37 +95,26 @@ def exhibits_in(path: Path, flags: Sequence[str], runner: Runner | None) -> list
     if form is not Form.INPUT:
         # Fuzzers give their files any name, so what shows no failure is taken for an input.
         with path.open("rb") as file:
-            sighting = sighting_in(log_text(file))
+            log = log_text(file)
+        sighting = sighting_in(log if form is Form.LOG else _COMMENT_LINE.sub("", log))
         if sighting or form is Form.LOG or (path.suffix in (".txt", ".out") and not runner):
             return [Exhibit(shown(path), sighting)] if sighting else []
     cases = read_cases(path, flags)
     if not runner:
         raise NeedsToolchainError
-    return [exhibit for case in cases if (exhibit := _run(shown(path), case, runner.fork()))]
+    trials, refusals = try_each(cases, runner.fork())
+    exhibits = [exhibit for trial in trials if (exhibit := _exhibit(shown(path), trial, runner.toolchain))]
+    if refusals and not any(each.is_a_bug for each in exhibits):
+        raise MlirbugsError(refusals[0])
+    return exhibits
 
 
-def _run(file: str, stated: Case, runner: Runner) -> Exhibit | None:
-    try:
-        case = replace(stated, command=fit(stated.command, runner.toolchain, runner.settings.sandbox))
-    except UnsupportedError as error:
-        raise MlirbugsError(f"it cannot be run: {error}") from None
-    for turn in range(runner.settings.repeat):
-        seen = runner.observe(case, turn)
-        if seen.outcome is not Outcome.CLEAN:
-            break
-    run, failure = seen.run, seen.failure
-    if run.exceeded is Exceeded.TIME:
-        failure = Failure(FailureKind.HANG)
-    elif run.exceeded is Exceeded.PATIENCE:
-        raise MlirbugsError("the machine was too busy to give the run its time")
-    elif run.exceeded:
-        raise MlirbugsError(f"it was stopped at the limit on {run.exceeded}")
-    elif not (failure and failure.kind in CRASH_KINDS) and (complaint := refusals.bad_flags(run.stderr)):
-        raise MlirbugsError(f"this build doesn't take its flags: {complaint}")
-    if failure is None:
+def _exhibit(file: str, trial: Trial, toolchain: Toolchain) -> Exhibit | None:
+    case, seen = trial
+    if not (failure := Failure(FailureKind.HANG) if seen.outcome is Outcome.TIMEOUT else seen.failure):
         return None
     passes = frozenset(each.name for each in passes_of(case))
-    return Exhibit(file, Sighting((failure,), passes, (case.input,), frozenset({runner.toolchain.toolchain_id})), case)
+    return Exhibit(file, Sighting((failure,), passes, (case.input,), frozenset({toolchain.toolchain_id})), case)
 
 
 def _in_report(path: Path, runner: Runner | None) -> list[Exhibit]:

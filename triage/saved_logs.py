@@ -13,8 +13,9 @@ from mlirbugs.syntax.passes import passes_of
 from mlirbugs.triage.ties import Sighting
 
 MAX_LOG = 64 << 20
-# A crash stands at the end of a long log.
-READ_LOG = 4 << 20
+# Of a long log, this much is read around its first crash, else at its end.
+READ_BEFORE, READ_AFTER = 512 << 10, 4 << 20
+_CRASH_MARKS = ("Stack dump:", "#0 0x", "Assertion `", "Assertion failed", "LLVM ERROR: ", "UNREACHABLE executed")
 
 _ARGUMENTS = re.compile(r"Program arguments: (.{1,100000})")
 
@@ -36,9 +37,10 @@ def _check_size(size: int) -> None:
 
 def sighting_in(log: str) -> Sighting | None:
     _check_size(len(log))
-    end = log[-READ_LOG:]
-    if (failure := parse_log(end)) is None:
+    crash = next((at for at in map(log.find, _CRASH_MARKS) if at >= 0), len(log))
+    part = log[max(crash - READ_BEFORE, 0) : crash + READ_AFTER]
+    if (failure := parse_log(part)) is None:
         return None
-    command = (arguments := _ARGUMENTS.search(end)) and read_dump(normalize(arguments[1]))
+    command = (arguments := _ARGUMENTS.search(part)) and read_dump(normalize(arguments[1]))
     passes = frozenset(each.name for each in passes_of(Case(command, ""))) if command else None
     return Sighting((failure,), passes)

@@ -84,6 +84,14 @@ def test_a_killed_validation_keeps_its_finished_runs(started, wait_until, tmp_pa
     assert tables(tmp_path) == tables(undisturbed)
 
 
+def test_a_killed_reduction(killed_then_finished, started, tmp_path, mlir_opt):
+    texts = [example(3)["body"].replace("@nowhere", name) for name in ("@here", "@there")]
+    file = write_issues(tmp_path / "a.jsonl", [issue(number, text) for number, text in enumerate(texts, 1)])
+    command = partial(started, "run", file, "--llvm", mlir_opt(22), "--reduce", "--data")
+    resumed = tables(killed_then_finished(command, tmp_path))
+    assert resumed == tables(tmp_path / "timed") and resumed["reductions"].num_rows == 2
+
+
 def test_a_killed_download(killed_then_finished, started, tmp_path, undisturbed):
     def download(folder):
         cache = {"MLIRBUGS_CACHE": str(folder / "cache")}

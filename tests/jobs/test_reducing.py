@@ -14,11 +14,12 @@ LOG = 'mlir-opt: APInt.h:1: llvm::APInt::APInt(): Assertion `llvm::isIntN(BitWid
 EMBEDDED = '{-# external_resources: { mlir_reproducer: { pipeline: "builtin.module(cse, sccp)" } } #-}\n'
 
 
-def test_a_test_file_as_windows_saves_it_needs_no_flags_and_no_store(tmp_path, mlir_opt):
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_a_test_file_as_people_save_it_needs_no_flags_and_no_store(tmp_path, mlir_opt, newline):
     runs = (
         "// RUN: mlir-opt %s -split-input-file -cse\n// RUN: mlir-opt %s -split-input-file -cse -sccp | FileCheck %s\n"
     )
-    content = f"\ufeff{runs}{HARMLESS}// -----\n{POWER}".replace("\n", "\r\n").encode()
+    content = f"\ufeff{runs}{HARMLESS}// -----\n{POWER}".replace("\n", newline).encode()
     (tmp_path / "crash.mlir").write_bytes(content)
     done = cli("reduce", "crash.mlir", "--llvm", mlir_opt(22), "-o", "small.mlir", "--json", cwd=tmp_path)
     result = json.loads(done.stdout)
@@ -33,6 +34,19 @@ def test_an_embedded_pipeline_becomes_flags_in_a_run_line(tmp_path, mlir_opt):
     (tmp_path / "crash.mlir").write_text(POWER + EMBEDDED)
     printed = cli("reduce", tmp_path / "crash.mlir", "--llvm", mlir_opt(22)).stdout
     assert printed.startswith("// RUN: mlir-opt %s --sccp\n") and printed.endswith("math.ipowi %true, %true : i1\n")
+
+
+def test_a_pasted_command_may_name_its_files(tmp_path, mlir_opt):
+    (tmp_path / "a.mlir").write_text(POWER)
+    pasted = ("build/bin/mlir-opt", "./a.mlir", "--sccp", "-o", "out.mlir")
+    assert "Guilty pass: sccp" in cli("reduce", "a.mlir", "--llvm", mlir_opt(22), "--", *pasted, cwd=tmp_path).stdout
+    assert "go after `--`" in cli("reduce", "a.mlir", "--llvm", mlir_opt(22), "--sccp", cwd=tmp_path).stderr
+
+
+def test_a_run_line_that_the_build_refuses_hides_no_error_of_the_next(tmp_path, mlir_opt):
+    runs = "// RUN: mlir-opt %s --no-such-pass\n// RUN: mlir-opt %s --convert-func-to-emitc\n"
+    (tmp_path / "a.mlir").write_text(runs + HARMLESS)
+    assert reduce(tmp_path / "a.mlir", mlir_opt(22)).reduction.guilty_pass == "convert-func-to-emitc"
 
 
 def test_the_input_is_never_overwritten(tmp_path, mlir_opt):

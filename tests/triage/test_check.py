@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from crash_logs import FOLD, failed_cast, segfault
+from failing import CALLED_POWER, POWER
 from reports import CRASHING, HANGING, VALID, body, cli, issue, write_issues
 
 from mlirbugs.core.errors import MlirbugsError, UsageError
@@ -75,7 +76,7 @@ def test_flags_go_before_a_run_line(write, mlir_opt):
     folder = write({"a.mlir": f"// RUN: mlir-opt %s --canonicalize | FileCheck %s\n{FOLDS_POISON}"})
     assert "FromExtentsOp::fold" in cli("check", folder, "--llvm", mlir_opt(22)).stdout
     assert cli("check", folder, "--llvm", mlir_opt(22), "--", "--symbol-dce").stdout.startswith("0 bugs")
-    with pytest.raises(MlirbugsError, match=r"take its flags.*no-such-pass"):
+    with pytest.raises(MlirbugsError, match=r"take the flags.*no-such-pass"):
         check(folder, mlir_opt(22), "--no-such-pass")
 
 
@@ -139,3 +140,21 @@ def test_an_issues_input_is_that_issue_only_under_its_passes(write, mlir_opt, tm
     folder = write({"seed.mlir": f"// A comment.\n{FOLDS_POISON}"})
     for flags, issues in (("--canonicalize", [1]), ("--sccp", [])):
         assert [each.issues for each in check(folder, mlir_opt(22), flags, tmp_path / "data").groups] == [issues]
+
+
+def test_no_crash_is_lost_to_the_rest_of_its_file(write, mlir_opt):
+    inlining = "// RUN: mlir-opt %s --inline=default-pipeline= -o %t\n// RUN: mlir-opt %t --canonicalize\n"
+    files = {
+        "refused.mlir": "// RUN: mlir-opt %s --sccp\n// RUN: mlir-opt %s --nope\n// RUN: my-opt %s\n" + POWER,
+        "commented.txt": "// RUN: mlir-opt %s --sccp\n// a.mlir:3:4: error: as it once was\n" + POWER,
+        "two-steps.mlir": inlining + CALLED_POWER,
+    }
+    result = check(write(files), mlir_opt(22))
+    assert [names(group.files) for group in result.groups] == [sorted(files)]
+    assert not result.problems
+
+
+def test_a_crash_counts_wherever_it_stands_in_a_long_log(write):
+    crash, passing = failed_cast("VectorType", PAD, *FOLD), "\nPASS: MLIR :: a.mlir\n" * 200_000
+    (group,) = check(write({"first.log": crash + passing, "last.log": passing + crash})).groups
+    assert len(group.files) == 2 and "incompatible type" in group.signature
