@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,19 +9,11 @@ from prepare import assertion_build
 from reports import CRASHING, HANGING, body, example, issue, write_issues
 
 from mlirbugs import jobs
-from mlirbugs.core.reductions import Reduction
-from mlirbugs.core.store.connection import Store
-from mlirbugs.core.store.observed import stored_toolchains
-from mlirbugs.core.store.reduced import save_reduction
+from mlirbugs.datasets import load
 from mlirbugs.datasets.exports import lit_text
 
 LIT = Path(sys.executable).parent / "lit"
 LIVE, LOWERED, REFUSED, HOSTILE, NEVER_FAILED, WRITES = 3, 4, 6, 20, 21, 22
-SMALL = """func.func @small(%t: tensor<2x3xi8>) {
-  %r = tensor.collapse_shape %t [[0, 1], []] : tensor<2x3xi8> into tensor<6x1xi8>
-  return
-}
-"""
 DIRECTIVES = """// XFAIL: *
 // CHECK: never
 func.func private @f(%RUN: i1, %CHECK: i1) attributes {
@@ -46,9 +39,7 @@ def data(tmp_path_factory):
         issue(WRITES, body("mlir-opt a.mlir --snapshot-op-locations=filename=//tmp/x", CRASHING)),
     ]
     jobs.run(write_issues(folder / "a.jsonl", issues), [assertion_build(21), assertion_build(22)], folder)
-    with Store(folder) as store:
-        reduced = Reduction(next(iter(stored_toolchains(store))), SMALL, "mlir-opt", (), "", None, (), None, (), 2, 1)
-        save_reduction(store, ("llvm/llvm-project", REFUSED), reduced.toolchain_id, "", reduced)
+    jobs.validate(assertion_build(21), folder, jobs.ValidateOptions(issues=REFUSED, reduce=True))
     return folder
 
 
@@ -74,7 +65,9 @@ def test_they_pass_on_the_fixed_build_and_fail_before(data, tmp_path):
     )
     assert "| FileCheck %s\n" in lowered
     assert "nvvm.read.ptx.sreg" in lowered
-    assert "@small(%t: tensor<2x3xi8>) {\n  // expected-error @below {{'tensor.collapse_shape' op" in refused
+    (reduced,) = load(data).reductions.input
+    assert "// expected-error @below {{" in refused
+    assert re.sub("//.*", "", refused).split() == reduced.split()
     assert hostile.count("RUN:") == 1
 
 
