@@ -16,7 +16,8 @@ from mlirbugs.validate.toolchains.installation import Installation
 # Raise it when the same case may end otherwise than it did.
 RUN_VERSION = 1
 # An unoptimized build gets this many times the time limit, so that a slow run is not taken for a hang.
-UNOPTIMIZED_SLOWDOWN = 10
+# Canonicalizing and converting 8,000 ops take 15 to 20 times as long at -O0.
+UNOPTIMIZED_SLOWDOWN = 20
 
 Item = TypeVar("Item")
 Made = TypeVar("Made")
