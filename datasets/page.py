@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 import msgspec
 
 from mlirbugs.core.findings import Failure, Frame, Reproducer
-from mlirbugs.core.results import Status, Toolchain, Validation, Verdict, distinct_labels
+from mlirbugs.core.results import FIXED, Status, Toolchain, Validation, Verdict, distinct_labels
 from mlirbugs.datasets import TEMPLATES
 from mlirbugs.datasets.masking import WITHHELD
 from mlirbugs.datasets.rows import Entry
-from mlirbugs.triage.diff import is_fixed_between
 from mlirbugs.triage.dossier import fix_state
+from mlirbugs.triage.status import is_fixed_between
 from mlirbugs.validate.judging.likeness import culprits
 
 SHOWN_FRAMES, SHOWN_CHARACTERS, SEARCHED_CULPRITS = 30, 140, 6
@@ -66,7 +66,8 @@ def _block(kind: bytes, value: object) -> bytes:
 
 def _listing(entry: Entry, toolchains: Sequence[Toolchain]) -> dict[str, object]:
     report, findings, dossier = entry.issue.report, entry.issue.findings, entry.dossier
-    crashes = [run.failure for run in dossier.validations if run.verdict in (Verdict.REPRODUCED, Verdict.OTHER_CRASH)]
+    runs = dossier.validations
+    crashes = [run.failure for run in runs if run.verdict in (Verdict.REPRODUCED, Verdict.OTHER_CRASH)]
     failures = dict.fromkeys([findings.failure, *(each.failure for each in findings.reproducers), *crashes])
     witnesses = [name for name, run in dossier.deciding.items() if run.verdict is Verdict.REPRODUCED]
     return {
@@ -89,7 +90,8 @@ def _listing(entry: Entry, toolchains: Sequence[Toolchain]) -> dict[str, object]
         "fixes": {
             build.toolchain_id: since
             for build in toolchains
-            if (since := [name for name in witnesses if is_fixed_between(dossier, name, build)])
+            if (last := dossier.deciding.get(build.toolchain_id)) and last.verdict in FIXED
+            if (since := [name for name in witnesses if is_fixed_between(runs, name, build, findings.version)])
         },
     }
 

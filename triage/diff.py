@@ -8,7 +8,7 @@ from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.observed import stored_toolchains
 from mlirbugs.core.store.received import reports_of
 from mlirbugs.triage.dossier import Dossier, all_dossiers
-from mlirbugs.triage.status import predates, shows_a_fix
+from mlirbugs.triage.status import is_fixed_between
 
 
 class Change(Struct, frozen=True):
@@ -65,17 +65,11 @@ def diff_toolchains(store: Store, before: Toolchain, after: Toolchain) -> Diff:
 
 
 def _list_for(diff: Diff, old: Validation, new: Validation, dossier: Dossier, after: Toolchain) -> list[Change]:
-    if diff.is_forward and is_fixed_between(dossier, old.toolchain_id, after):
+    if diff.is_forward and is_fixed_between(dossier.validations, old.toolchain_id, after, dossier.findings.version):
         return diff.fixed
     if diff.is_forward and old.verdict in FIXED and new.verdict in (Verdict.REPRODUCED, Verdict.OTHER_CRASH):
         return diff.regressed
     return diff.went_stale if new.verdict is Verdict.STALE else diff.other_changes
-
-
-def is_fixed_between(dossier: Dossier, before: str, after: Toolchain) -> bool:
-    """Given that the build with the id `before` is the older."""
-    new = dossier.deciding.get(after.toolchain_id)
-    return bool(new and shows_a_fix(new, [dossier.deciding[before]]) and not predates(after, dossier.findings.version))
 
 
 def _holds_the_fix(toolchain: Toolchain, report: Report) -> bool:

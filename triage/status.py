@@ -39,13 +39,24 @@ def standing_of(
     if not later:
         return Standing(Status.LIVE, last.toolchain_id)
     for build in later:
-        if not predates(build, version) and shows_a_fix(verdicts[build.toolchain_id], validations):
+        # A case that only an earlier witness showed says nothing of the one that outlived it.
+        if is_fixed_between(validations, last.toolchain_id, build, version):
             return Standing(Status.FIXED, last.toolchain_id, build.toolchain_id)
     return Standing(Status.UNKNOWN, last.toolchain_id)
 
 
+def is_fixed_between(validations: Sequence[Validation], before: str, after: Toolchain, version: str | None) -> bool:
+    """Given that the build with the id `before` is the older."""
+    old, new = ([each for each in validations if each.toolchain_id == name] for name in (before, after.toolchain_id))
+    return (
+        any(shows_a_fix(each, old) for each in new)
+        and shows_a_fix(deciding(validations)[after.toolchain_id], validations)
+        and not predates(after, version)
+    )
+
+
 def shows_a_fix(run: Validation, validations: Sequence[Validation]) -> bool:
-    """The failure is gone from the very case that showed it."""
+    """The failure is gone from the very case that showed it in one of `validations`."""
     # An error is no fix where a pass broke the IR or never started. Format 1, which gave no reason, didn't ask that.
     lacks_a_run = run.reason is None or (run.outdated and not (run.run_input or run.run_reproducer_id))
     is_gone = run.verdict is Verdict.CLEAN or (run.verdict is Verdict.REJECTED and not lacks_a_run)

@@ -89,3 +89,15 @@ def test_a_witness_holds_across_an_edit_of_white_space_only(tmp_path, mlir_opt, 
     assert (summary.outdated_verdicts, dataset.issues.status[0]) == (1, status)
     assert jobs.validate("21.1.8", tmp_path).outdated_verdicts == 0
     assert load(tmp_path).issues.status[0] == "fixed"
+
+
+@pytest.mark.parametrize(("last", "status"), [("stale", "unknown"), ("clean", "fixed")])
+def test_a_case_that_went_earlier_shows_no_fix_for_one_that_outlived_it(last, status):
+    verdicts = {"a": ["reproduced", "clean", "clean"], "b": ["reproduced", "reproduced", last]}
+    builds = {name: build(name) for name in ("20.1.8", "21.1.8", "22.1.8")}
+    runs = [
+        Validation(case, name, Verdict(verdict), "", reason="x")
+        for case in verdicts
+        for name, verdict in zip(builds, verdicts[case], strict=True)
+    ]
+    assert standing_of(runs, builds, None).status == status
