@@ -5,11 +5,12 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from mlirbugs.core.findings import Findings, Reproducer
+from mlirbugs.core.findings import Failure, Findings, Reproducer
 from mlirbugs.core.fingerprint import code_version
 from mlirbugs.core.reports import Key
 from mlirbugs.core.results import Outcome, Run, Settings, Toolchain, Validation, Verdict
 from mlirbugs.core.store.connection import Store
+from mlirbugs.core.store.downloaded import downloaded_failure
 from mlirbugs.core.store.judged import (
     current_verdicts,
     judged_reproducers,
@@ -20,6 +21,7 @@ from mlirbugs.core.store.judged import (
     stored_validations,
     unjudge_elsewhere,
     unjudged_requests,
+    validations_by_origin,
 )
 from mlirbugs.core.store.observed import stored_run, stored_toolchains
 from mlirbugs.core.store.parsed import findings_of
@@ -106,7 +108,12 @@ def validations_of(store: Store, key: Key, findings: Findings) -> list[Validatio
     """By rank, then toolchain. A downloaded verdict stands until we reach one of our own."""
     ranks = {reproducer.reproducer_id: reproducer.rank for reproducer in findings.reproducers}
     chosen: dict[tuple[str, str], Validation] = {}
-    for each in stored_validations(store, key):
+    downloaded, own = validations_by_origin(store, key)
+    if downloaded and _gist(downloaded_failure(store, key)) != _gist(findings.failure):
+        downloaded = [replace(each, outdated=True) for each in downloaded]
+    run_here = {each.toolchain_id for each in own if each.outcome is not Outcome.NOT_RUN}
+    run_here -= {each.toolchain_id for each in own if not all(_standing(each))}
+    for each in [each for each in downloaded if each.reproducer_id in ranks or each.toolchain_id not in run_here] + own:
         slot = each.reproducer_id, each.toolchain_id
         if slot not in chosen or _standing(each) >= _standing(chosen[slot]):
             chosen[slot] = each
@@ -116,6 +123,10 @@ def validations_of(store: Store, key: Key, findings: Findings) -> list[Validatio
             moved = _moved(chosen.pop(slot), former.get(slot[0]), findings.reproducers, chosen)
             chosen[moved.reproducer_id, moved.toolchain_id] = moved
     return [chosen[slot] for slot in sorted(chosen, key=lambda slot: (ranks.get(slot[0], len(ranks)), slot))]
+
+
+def _gist(failure: Failure | None) -> object:
+    return failure and (failure.kind, failure.signature)
 
 
 def _standing(validation: Validation) -> tuple[bool, bool]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import msgpack
 
-from mlirbugs.core.findings import Findings, Trace
+from mlirbugs.core.findings import Failure, Findings, Trace
 from mlirbugs.core.reports import Key, Report, Source
 from mlirbugs.core.results import Validation
 from mlirbugs.core.store.connection import Store
@@ -33,6 +33,12 @@ def downloaded_findings(store: Store, key: Key) -> tuple[Findings, tuple[Trace, 
     query = "SELECT findings, traces FROM downloaded_findings WHERE repo = ? AND number = ?"
     findings, traces = store.execute(query, key).fetchone()
     return decode_findings(findings), decode_traces(traces)
+
+
+def downloaded_failure(store: Store, key: Key) -> Failure | None:
+    """The reported one, as the publisher read it."""
+    findings = store.value("SELECT findings FROM downloaded_findings WHERE repo = ? AND number = ?", key)
+    return decode_findings(findings).failure if findings else None
 
 
 def forget_downloaded(store: Store, key: Key) -> None:

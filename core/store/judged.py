@@ -70,8 +70,14 @@ def all_validations_as(store: Store, view: type[T]) -> Iterator[tuple[Key, T]]:
 
 def stored_validations(store: Store, key: Key) -> list[Validation]:
     """As they were judged; the downloaded ones first."""
+    downloaded, own = validations_by_origin(store, key)
+    return downloaded + own
+
+
+def validations_by_origin(store: Store, key: Key) -> list[list[Validation]]:
+    """The downloaded ones, and our own."""
     query = "SELECT validations FROM {} WHERE repo = ? AND number = ?"
-    return [each for table in _TABLES for (row,) in store.execute(query.format(table), key) for each in _decode(row)]
+    return [[each for (row,) in store.execute(query.format(table), key) for each in _decode(row)] for table in _TABLES]
 
 
 def own_validations(store: Store, key: Key, toolchain_id: str) -> list[Validation]:

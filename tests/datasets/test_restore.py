@@ -7,7 +7,7 @@ import shutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from reports import body, contents, issue, write_issues
+from reports import body, contents, example, issue, write_issues
 
 from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.datasets import load
@@ -157,3 +157,22 @@ def test_a_link_to_something_endless_is_refused(built, tmp_path, name):
     (folder / name).symlink_to(tmp_path / "pipe")
     with pytest.raises(MlirbugsError, match=f"{name} of .* is no ordinary file"):
         batch.download(folder, tmp_path / "second")
+
+
+def test_a_downloaded_verdict_of_a_former_input_goes_with_a_run_on_its_build(downloaded, tmp_path):
+    edited = example(4) | {"body": body("mlir-opt a.mlir --cse"), "updated_at": "2030-01-01T00:00:00Z"}
+    batch.run(write_issues(tmp_path / "a.jsonl", [edited]), "21.1.8", downloaded, validating=ValidateOptions(issues=4))
+    shown = show(4, downloaded)
+    assert sorted((shown.labels[each.toolchain_id], each.outdated) for each in shown.validations) == [
+        ("20.1.8", True),
+        ("21.1.8", False),
+        ("22.1.8+assertions", True),
+    ]
+
+
+@pytest.mark.parametrize(("added", "is_outdated"), [("", False), ("out of cheese\n", True)])
+def test_a_downloaded_verdict_is_outdated_once_another_failure_is_reported(downloaded, tmp_path, added, is_outdated):
+    text = "Edited.\n\n" + example(4)["body"].replace("LLVM ERROR: ", f"LLVM ERROR: {added}")
+    edited = example(4) | {"body": text, "updated_at": "2030-01-01T00:00:00Z"}
+    batch.scrape(write_issues(tmp_path / "a.jsonl", [edited]), downloaded)
+    assert [each.outdated for each in show(4, downloaded).validations] == [is_outdated] * 3
