@@ -69,13 +69,15 @@ def selected_issues(store: Store, selection: Selection) -> Iterator[Dossier]:
     return (dossier for dossier, _ in _with_runs(store, selection))
 
 
-def selected_cases(store: Store, selection: Selection) -> Iterator[Selected]:
+def selected_cases(store: Store, selection: Selection, prefers_witness: bool = False) -> Iterator[Selected]:
+    """The case behind the verdict or the status that was asked for, else the first."""
     for dossier, runs in _with_runs(store, selection):
         runnable = {each.reproducer_id: each for each in dossier.findings.reproducers if each.input and each.tool}
-        if not runs:
-            yield from [Selected(dossier, each, Case(each.pipe, each.input or ""), ()) for each in runnable.values()][
-                :1
-            ]
+        witness = dossier.deciding.get(dossier.standing.last_reproduced_on or "")
+        if not runs and (prefers_witness or selection.statuses) and witness and witness.reproducer_id in runnable:
+            runs = [witness]
+        if not runs and (first := next(iter(runnable.values()), None)):
+            yield Selected(dossier, first, Case(first.pipe, first.input or ""), ())
         elif fitting := [run for run in runs if run.reproducer_id in runnable]:
             run = min(fitting, key=lambda each: bool(each.ported_by))
             reproducer = runnable[run.reproducer_id]

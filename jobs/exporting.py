@@ -44,7 +44,7 @@ def export(
             from mlirbugs.datasets.exports.repair_tasks import export_benchmark
 
             return export_benchmark(store, selection, target)
-        cases: Iterable[Selected] = selected_cases(store, selection)
+        cases: Iterable[Selected] = selected_cases(store, selection, prefers_witness=form == "lit")
         refused = 0
         if accepted and selection.llvm:
             cases, refused = _accepted(list(cases), store, selection.llvm)

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from reports import CRASHING, VALID, body, cli, contents, issue
+from reports import CRASHING, VALID, body, cli, contents, example, issue
 
 from mlirbugs.core.errors import MlirbugsError, UsageError
 from mlirbugs.datasets import load
@@ -247,3 +247,28 @@ def test_only_inputs_that_the_build_accepts(validated_examples, tmp_path, mlir_o
     result = export("seeds", tmp_path, validated_examples, Selection(llvm=mlir_opt(22)), accepted=True)
     assert result.written > 0 < result.refused
     assert all(subprocess.run([mlir_opt(22), seed], capture_output=True).returncode == 0 for seed in tmp_path.iterdir())
+
+
+def test_a_live_bug_is_exported_with_the_reproducer_that_shows_it(built, tmp_path, mlir_opt):
+    log = example(3)["body"].rpartition("```\n$")[2]
+    comment = {"body": f"Still:\n\n```mlir\n{CRASHING}```\n\n```\n${log}"}
+    data = built(issue(1, body("mlir-opt a.mlir --cse"), comments=[comment]), llvm=[mlir_opt(22)])
+    assert list(load(data).validations.verdict) == ["clean", "reproduced"]
+    export("lit", tmp_path / "suite", data)
+    assert run_lit(tmp_path / "suite", Path(mlir_opt(22)).parent) == {1: "FAIL"}
+    for selection, text in (Selection(statuses="live"), CRASHING), (Selection(), VALID):
+        export("files", tmp_path / "out", data, selection)
+        assert (tmp_path / "out/1/input.mlir").read_text() == text
+
+
+def test_a_pass_that_leaves_invalid_ir_fails_in_lit(built, tmp_path, mlir_opt):
+    breaking = """module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    transform.annotate %root "no_dialect_prefix" : !transform.any_op
+    transform.yield
+  }
+}
+"""
+    reports = [body("mlir-opt a.mlir --transform-interpreter", text) for text in (breaking, VALID)]
+    export("lit", tmp_path / "suite", built(*map(issue, (1, 2), reports)))
+    assert run_lit(tmp_path / "suite", Path(mlir_opt(22)).parent) == {1: "FAIL", 2: "PASS"}
