@@ -28,14 +28,14 @@ class CaseMask(Struct, frozen=True):
     paths: Clean  # takes out only what is private about a path
 
     def input(self, text: str, command: Command) -> str | None:
-        if self.strict(text) == text:
+        if self.loose(text) == text:
             return text
         pieces = _PIECES[";" if command.stages and command.input_name.endswith(".ll") else "//"]
         checks_diagnostics = any(flag.name == "verify-diagnostics" for flag in command.flags)
         return self._if_clean("\n".join(self._line(line, pieces, checks_diagnostics) for line in text.split("\n")))
 
     def argument(self, word: str) -> str | None:
-        if self.strict(word) == word:
+        if self.loose(word) == word:
             return word
         return self._if_clean(_PATH_ARGUMENT.sub(lambda path: self.loose(path[0]), word))
 
@@ -47,8 +47,6 @@ class CaseMask(Struct, frozen=True):
 
         def masked(piece: re.Match[str]) -> str:
             text = piece[0]
-            if self.strict(text) == text:
-                return text
             if not text.startswith('"'):
                 return text if checks_diagnostics and "expected-" in text else self.loose(text)
             is_location = line.endswith(_LOCATION_BEFORE, 0, piece.start()) or _LOCATION_AFTER.match(line, piece.end())

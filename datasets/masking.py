@@ -118,7 +118,7 @@ class Mask:
 
     def _validation(self, validation: Validation, command: Command | None) -> Validation:
         line = validation.run_command
-        if line and self._cases.strict(line) != line:
+        if line and self._cases.loose(line) != line:
             line = self._command(Command.of_line(line))[0].line
         ported, earlier = (
             text and (self._cases.input(text, command or Command(())) or WITHHELD_INPUT)

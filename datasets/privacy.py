@@ -16,7 +16,9 @@ _KEY = (
     rf"|.{{0,300}}?{_BASE64}{{40,}}+(?>(?:.{{1,16}}?{_BASE64}{{16,}}+)*)(?:\W{{1,16}}{_BASE64}*+=+|=*))"
 )
 SECRETS = (
-    Secret(r"_(?<=gh[pousr]_)[A-Za-z0-9]{20,}", "ghp_" + "a1B2" * 9),
+    # Markdown may escape the `_`, and a shortened message may hold only the start.
+    Secret(r"_(?:(?<=gh[pousr]_)[A-Za-z0-9]{20,}|(?<=\bgh[pousr]_)[A-Za-z0-9]{8,})", "ghp_" + "a1B2" * 2),
+    Secret(r"_(?<=gh[pousr]\\_)[A-Za-z0-9]{20,}", "ghp\\_" + "a1B2" * 9),
     Secret(r"_(?<=github_pat_)\w{20,}", "github_pat_" + "a1B2_" * 16),
     Secret(r"_(?<=hf_)[A-Za-z0-9]{30,}", "hf_" + "a1B2" * 9),
     Secret(r"_(?:secret_access_key|session_token) ?[=:] ?[\w+/=]{30,}", "aws_secret_access_key = " + "a1B2" * 10),
@@ -27,6 +29,7 @@ SECRETS = (
     Secret(r"AIza[\w-]{35}", "AIza" + "a1B2c" * 7),
     Secret(r"A[KS]IA[0-9A-Z]{16}(?![0-9A-Za-z])", "ASIA" + "A1B2" * 4),  # AWS, lasting and temporary
     Secret(r"J(?<=\beyJ)[\w-]{8,2000}+\.eyJ[\w-]{8,}+\.[\w-]*", "eyJa1B2a1B2.eyJa1B2a1B2.a1B2"),  # a JWT
+    Secret(r"Authorization: ?(?i:token|basic) [\w+/-]{8,}=*", "Authorization: token " + "a1B2" * 10),
     Secret(r"Bearer [\w.~+/-]{20,}=*", "Authorization: Bearer " + "a1B2" * 6),
     Secret(
         r"""=(?:(?<=TOKEN=)|(?<=SECRET=)|(?<=PASSWORD=)|(?<=_KEY=))(['"]?)[\w+/-]{12,}=*\1""",
@@ -42,10 +45,11 @@ _PRIVATE_KEY = re.compile(rf"(BEGIN [A-Z ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----){_
 
 # The bot's copy has a comment after each `@`.
 _DOMAIN = re.compile(
-    r"@(?<=[\w.+-]@)(?:<!-- -->|&#8203;|\u200b)?(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}(?!_*+[^\W_]|[(@])"
+    r"@(?<=[\w.+-]@)(?:<!-- -->|&#8203;|\u200b)?(?:(?:[^\W_]|-){1,63}\.){1,8}[A-Za-z]{2,24}(?!_*+[^\W_]|[(@])"
 )
-_LOCAL_PART = re.compile(r"[^\W_][\w.%+-]{0,63}\Z")
+_LOCAL_PART = re.compile(r"[^\W_](?:[\w.%+-]|\\(?=_)){0,63}\Z")
 _URL = re.compile(r"://(?:[^\s\"'`<>)\]\\]|\\(?=[_&]))+")
+_BARE_QUERY = re.compile(r"\?(?<=[\w/]\?)[\w-]+=[^\s\"'`<>)\]]+")  # of an address with no scheme
 _TRACKING = re.compile(r"://(?:email\.[\w.-]+/[ocu]/|github\.com/notifications/)")
 _URL_SECRET = re.compile(
     r"""(?<=://)[^/@:]*:[^/@]*@
@@ -67,6 +71,8 @@ def redact(text: str) -> str:
         text = _URL.sub(
             lambda url: "://[tracking link]" if _TRACKING.match(url[0]) else _URL_SECRET.sub("", url[0]), text
         )
+    if "?" in text:
+        text = _BARE_QUERY.sub(lambda query: _URL_SECRET.sub("", query[0]), text)
     if "@" in text:
         text = _without_addresses(text)
     for start, secret in _SEARCHES.items():

@@ -11,9 +11,7 @@ from mlirbugs.core.findings import Issue
 from mlirbugs.core.reports import Comment, Report
 
 _LOGIN = re.compile(r"[A-Za-z0-9][\w-]*")
-_MENTION = re.compile(
-    r"@(?<![^\W_]@)(?<!/@)(?:<!-- -->|\u200b|&#8203;)?([A-Za-z0-9][A-Za-z0-9-]{0,38}+)(?![_/.]*+[^\W_]|\()"
-)
+_MENTION = re.compile(r"@(?<![^\W_]@)(?:<!-- -->|\u200b|&#8203;)?([A-Za-z0-9][A-Za-z0-9-]{0,38}+)(?![_/.]*+[^\W_]|\()")
 _BOT_BYLINE = re.compile(r"(?m)^Author: .* \(([\w-]+)\)")
 _CODE = re.compile(r"(```.*?(?:```|\Z)|`[^`\n]*`)", re.S)
 

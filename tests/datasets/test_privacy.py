@@ -41,6 +41,8 @@ def everything(folder):
         ("_ada@example.org_ or __ada_l@example.org__", "_[e-mail]_ or __[e-mail]__"),
         ("https://example.org/?api_key=abc&password=def&n=1", "https://example.org/?&&n=1"),
         ("https://example.org/a?private-token=abc#L3", "https://example.org/a?#L3"),
+        ("example.org/a?n=1&api_key=abc fails", "example.org/a?n=1& fails"),
+        ("ada\\_l@exämple.org", "[e-mail]"),
         ("https://example.org/#access_token=abc", "https://example.org/#"),
         ("`https://example.org/?token=abc` fails", "`https://example.org/?` fails"),
     ],
@@ -141,7 +143,10 @@ def published_reproducer(built, tmp_path, command, program, pseudonymize=True):
         (r'#a = loc("C:\\Users\\Ada King\\a.py":1:1)', r'#a = loc("C:\\Users\\user\\a.py":1:1)'),
         ('%0 = arith.constant 1 : i32 loc("/home/ada/a")', '%0 = arith.constant 1 : i32 loc("/home/user/a")'),
         ('module attributes {a.from = "at /Users/ada/a"} {}', 'module attributes {a.from = "at /Users/user/a"} {}'),
-        ("%0 = vector.transpose %a, [0] : vector<1xi1> to vector<1xi1>", ...),
+        (
+            "%a = arith.constant dense<1> : vector<1xi8>\n%0 = vector.transpose %a, [0] : vector<1xi8> to vector<1xi8>",
+            ...,
+        ),
         ('module attributes {a.owner = "ada@example.org"} {}', None),
         (r'#a = loc("a\nada@example.org")', None),
         ('llvm.mlir.global constant @path("/home/ada") : !llvm.array<9 x i8>', None),
@@ -246,3 +251,11 @@ def test_an_excluded_issue_is_gone_from_every_file(built, tmp_path, mlir_opt):
     batch.publish(tmp_path / "out", data)
     assert re.findall(r"secretive|\b987654\b", everything(tmp_path / "out")) == []
     assert list(load(tmp_path / "out").validations["number"]) == [987655]
+
+
+def test_a_login_goes_from_comments_locations_and_paths_that_hold_nothing_else_private(built, tmp_path):
+    program = f'// See github.com/adaking/x\n#a = loc("/data/adaking/a.py":1:1)\n{VALID}'
+    text = body("mlir-opt a.mlir --irdl-file=/data/adaking/a.irdl", program) + "\ncc @bobby/@carla"
+    batch.publish(tmp_path / "out", built(issue(1, text, user={"login": "adaking"})), pseudonymize=True)
+    assert re.findall("adaking|bobby|carla", everything(tmp_path / "out")) == []
+    assert load(tmp_path / "out").reproducers.input[0].endswith(VALID)
