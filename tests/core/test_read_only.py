@@ -10,7 +10,7 @@ from reports import MLIRBUGS, ROOT, example, write_issues
 
 from mlirbugs.core.store.connection import Store
 from mlirbugs.jobs import batch
-from mlirbugs.validate.running.sandbox import find_bubblewrap
+from mlirbugs.validate.toolchains.bubblewrap import find_bubblewrap
 
 
 def read_only(data, *arguments):

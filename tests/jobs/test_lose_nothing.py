@@ -16,7 +16,7 @@ from reports import MLIRBUGS, body, cli, example, issue, write_issues
 
 from mlirbugs.jobs import batch
 from mlirbugs.jobs.toolchains import install_toolchain, list_toolchains
-from mlirbugs.validate.running.sandbox import find_bubblewrap
+from mlirbugs.validate.toolchains.bubblewrap import find_bubblewrap
 
 KILLS = int(os.environ.get("KILLS", 3))
 
