@@ -90,8 +90,9 @@ def role_of(function: str) -> Role | None:
 
 
 def crash_of(failure: Failure) -> Crash:
-    frames = tuple(takewhile(lambda function: not role_of(function), failure.stack))
-    role = role_of(failure.stack[len(frames)]) if len(frames) < len(failure.stack) else None
+    dispatcher = next(filter(role_of, failure.stack), None)
+    frames = failure.stack[: failure.stack.index(dispatcher)] if dispatcher else failure.stack
+    role = role_of(dispatcher) if dispatcher else None
     # A stack overflows in whichever function happens to be on top, and a pass's entry point is no evidence.
     telling = tuple(name for name in sorted(failure.recursion) or frames if part_of(name) is not Part.ENTRY)
     site = tuple(culprits(replace(failure, stack=telling)))

@@ -18,7 +18,8 @@ class Grouping:
         self._sightings = sightings
         self._parents = list(range(len(sightings)))
         self._builds = [(each.fails_on, each.clean_on) for each in sightings]
-        self._index: dict[Hashable, dict[Hashable, int]] = defaultdict(dict)
+        self._index: dict[Hashable, dict[int, int]] = defaultdict(dict)
+        self._faces: dict[Hashable, int] = {}  # numbered, since the index would hash each many times
         for first, second in joined:
             self._join(first, second)
         self._join_equals()
@@ -79,9 +80,10 @@ class Grouping:
         for member in members:
             sighting = self._sightings[member]
             for crash in sighting.crashes:
+                face = self._faces.setdefault((group, crash.mark), len(self._faces))
                 for key in clues(crash, sighting, sought=False):
                     if len(bearers := self._index[key]) < MAX_RIVALS:
-                        bearers.setdefault((group, crash.mark), member)
+                        bearers.setdefault(face, member)
 
     def _neighbours(self, position: int) -> set[int]:
         sighting = self._sightings[position]
