@@ -21,7 +21,6 @@ from mlirbugs.reduce.own_files import cases_of_text, read_cases
 from mlirbugs.reduce.reduction import BUDGET_SECONDS, NotReducibleError, Reduced
 from mlirbugs.reduce.trials import try_each
 from mlirbugs.syntax.command import Case
-from mlirbugs.validate.judging.judge import judge_issue
 from mlirbugs.validate.running.runner import Runner, open_runner
 from mlirbugs.validate.toolchains.specs import resolve
 from mlirbugs.validate.verdicts import deciding
@@ -77,6 +76,8 @@ def _issue(issue: int | str, spec: str, data: Data, options: ValidateOptions) ->
 
 
 def _of_issue(findings: Findings, runner: Runner) -> Start:
+    from mlirbugs.validate.judging.judge import judge_issue  # a file needs neither the judge nor the porting rules
+
     judged, label = judge_issue(findings, runner), runner.toolchain.label
     runner.new_runs |= judged.new_runs
     if start := start_of(findings, judged.validations, Verdict.REPRODUCED):

@@ -4,6 +4,7 @@ import logging
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from mlirbugs.core.errors import MlirbugsError, UsageError
 from mlirbugs.core.reports import Key
@@ -15,10 +16,12 @@ from mlirbugs.core.values import Options
 from mlirbugs.jobs.parse_cache import refresh
 from mlirbugs.jobs.planning import plan_for
 from mlirbugs.jobs.summary import Summary, ToolchainSummary, note_verdicts
-from mlirbugs.validate.locally import Done, validate_locally
 from mlirbugs.validate.toolchains.bubblewrap import find_bubblewrap
 from mlirbugs.validate.toolchains.specs import BuildOptions, resolve
 from mlirbugs.validate.verdicts import refresh_verdicts, unsettled
+
+if TYPE_CHECKING:
+    from mlirbugs.validate.locally import Done
 
 log = logging.getLogger(__name__)
 
@@ -104,11 +107,11 @@ def validate_step(store: Store, specs: Sequence[str], options: ValidateOptions, 
 
 def _settle(
     store: Store, plan: Mapping[str, Sequence[Key]], options: ValidateOptions
-) -> Iterator[tuple[str, Done | MlirbugsError]]:
+) -> Iterator[tuple[str, "Done | MlirbugsError"]]:
     """A witness on one build may call for another run on an earlier one, and their order must not matter."""
     builds: dict[str, str] = {}
     for spec, result in carry_out(store, plan, options):
-        if isinstance(result, Done):
+        if not isinstance(result, MlirbugsError):
             builds[spec] = result.toolchain.toolchain_id
         yield spec, result
     if len(builds) > 1:
@@ -141,7 +144,10 @@ def chosen_keys(store: Store, options: ValidateOptions) -> list[Key]:
 
 def carry_out(
     store: Store, plan: Mapping[str, Sequence[Key]], options: ValidateOptions
-) -> Iterator[tuple[str, Done | MlirbugsError]]:
+) -> Iterator[tuple[str, "Done | MlirbugsError"]]:
+    # `reduce` and `check` take their options from here, and need neither the judge nor the porting rules.
+    from mlirbugs.validate.locally import validate_locally
+
     build_options = options.build_options
     if options.scheduler:
         from mlirbugs.validate.on_dask import validate_on_dask
