@@ -22,6 +22,7 @@ from mlirbugs.jobs.filing import draft_report
 from mlirbugs.jobs.validation import ValidateOptions
 from mlirbugs.reduce.reduction import reduce_case
 from mlirbugs.reduce.search import Stop
+from mlirbugs.syntax.command import Command
 from mlirbugs.triage.evidence import all_evidence
 from mlirbugs.triage.exhibits import Exhibit, NeedsToolchainError, exhibits_in, files_in, shown
 from mlirbugs.triage.match import Match, described
@@ -169,7 +170,8 @@ def _with_report(group: BugGroup, bug: OwnBug, runner: Runner | None, output: Pa
     report = draft_report(best, runner.toolchain)
     # Named by their content, so they replace no other file.
     stem = f"bug-{digest(report, best.reduction.input)[:8]}"
-    saved = {output / f"{stem}.mlir": best.reduction.input, output / f"{stem}.md": report} if output else {}
+    name = stem + Path(Command.of_line(best.reduction.command).input_name).suffix
+    saved = {output / name: best.reduction.input, output / f"{stem}.md": report} if output else {}
     for path, text in saved.items():
         path.write_text(text, encoding="utf-8")
     return replace(group, reduction=best.reduction, report=report, saved=list(map(str, saved)))

@@ -158,3 +158,8 @@ def test_a_crash_counts_wherever_it_stands_in_a_long_log(write):
     crash, passing = failed_cast("VectorType", PAD, *FOLD), "\nPASS: MLIR :: a.mlir\n" * 200_000
     (group,) = check(write({"first.log": crash + passing, "last.log": passing + crash})).groups
     assert len(group.files) == 2 and "incompatible type" in group.signature
+
+
+def test_a_file_in_another_language_is_read_by_its_own_tool(write, mlir_opt):
+    result = check(write({"a.ll": "define void @f() {\n  ret void\n}\n", "b.td": "def Empty;\n"}), mlir_opt(22))
+    assert names(result.passed) == ["a.ll", "b.td"]
