@@ -39,7 +39,7 @@ class BugGroup(Struct, frozen=True):
     signature: str
     files: list[str]
     issues: list[int]
-    is_new: bool | None  # None without a store, or where the failure says too little
+    is_new: bool | None  # None without a store, or where the failure says too little, or fits several known bugs
     matches: list[Match]  # the issues, with their status
     similar: list[Match]
     reduction: Reduction | None = None
@@ -179,12 +179,13 @@ def _with_report(group: BugGroup, bug: OwnBug, runner: Runner | None, output: Pa
 
 def _group(bug: OwnBug, store: Store | None) -> BugGroup:
     same = [lead for lead in bug.leads if lead.same_bug]
+    cannot_tell = not store or bug.is_vague or any(lead.fits for lead in bug.leads)
     matches = described(store, bug.leads[: len(same) or SIMILAR_SHOWN]) if store else []
     return BugGroup(
         signature=bug.signature,
         files=sorted({each.file for each in bug.exhibits}),
         issues=[lead.key[1] for lead in same],
-        is_new=False if same else None if bug.is_vague or not store else True,
+        is_new=False if same else None if cannot_tell else True,
         matches=matches if same else [],
         similar=[] if same else matches,
     )

@@ -17,7 +17,8 @@ _PROGRAM_FOLDER = re.compile(r"(?<=\()/[^()\n]*/(?=[^/()\n]+\+0x)|(?<=Program ar
 
 def draft_report(reduced: Reduced, toolchain: Toolchain) -> str:
     """Its first line is the title. All that comes from the input stands in code, where it stays text."""
-    reduction, site = reduced.reduction, crash_of(reduced.failure).site
+    reduction, crash = reduced.reduction, crash_of(reduced.failure)
+    site = crash.site or crash.failure.stack[-1:]
     component = f"[{reduction.component}]" if re.fullmatch(r"[\w-]+", reduction.component or "") else ""
     culprit = code_span(f"--{reduction.guilty_pass}" if reduction.guilty_pass else reduction.tool)
     commit = f", commit {toolchain.commit}" if toolchain.commit else ""

@@ -46,6 +46,7 @@ class Lead(NamedTuple):
     reason: str
     same_bug: bool
     reported: bool
+    fits: bool = True  # it would be the same bug, unless others fit as well
 
 
 class Bug(NamedTuple):
@@ -127,7 +128,7 @@ def _leads(
             score, reason = _scored(found, is_same)
             score += 0.05 * _overlap(sighting, other) - _NOT_THE_REPORTED * (not reported)
             reason = reason if reported else f"it reports another failure, but for its reproducer {reason}"
-            yield Lead(key, round(score, 3), reason, is_same, reported)
+            yield Lead(key, round(score, 3), reason, is_same, reported, is_same or found.strength > Strength.SIMILAR)
 
 
 def _sole_twin(ours: Sighting, known: list[_Known], index: dict[Hashable, list[int]]) -> list[Lead]:
@@ -169,7 +170,7 @@ def _overlap(first: Sighting, second: Sighting) -> float:
 def described(store: Store, leads: Sequence[Lead]) -> list[Match]:
     toolchains = stored_toolchains(store)
     matches = []
-    for key, score, reason, same_bug, reported in leads:
+    for key, score, reason, same_bug, reported, _ in leads:
         report = merge_reports(reports_of(store, key))
         status = dossier_of(store, key, findings_of(store, key), toolchains).standing.status
         matches.append(Match(*key, report.title, report.state, report.url, score, reason, status, same_bug, reported))

@@ -5,7 +5,7 @@ import sqlite3
 from pathlib import Path
 
 import pytest
-from crash_logs import FOLD, failed_cast, segfault
+from crash_logs import FOLD, failed_cast, failed_check, segfault
 from failing import CALLED_POWER, POWER
 from reports import CRASHING, HANGING, VALID, body, cli, issue, write_issues
 
@@ -163,3 +163,13 @@ def test_a_crash_counts_wherever_it_stands_in_a_long_log(write):
 def test_a_file_in_another_language_is_read_by_its_own_tool(write, mlir_opt):
     result = check(write({"a.ll": "define void @f() {\n  ret void\n}\n", "b.td": "def Empty;\n"}), mlir_opt(22))
     assert names(result.passed) == ["a.ll", "b.td"]
+
+
+def test_a_crash_that_fits_two_known_bugs_is_not_called_new(write, tmp_path):
+    def log(*frames):
+        return failed_check("TosaOps.cpp", "void mlir::tosa::check(int)", "rank > 0", *frames)
+
+    told = [issue(number, f"```\n{log(site, *FOLD)}\n```") for number, site in enumerate((PAD, TILE), 1)]
+    run(write_issues(tmp_path / "issues.jsonl", told), data=tmp_path / "data")
+    (group,) = check(write({"a.log": log()}), data=tmp_path / "data").groups
+    assert (group.is_new, group.issues, [each.number for each in group.similar]) == (None, [], [1, 2])
