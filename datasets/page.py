@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 import msgspec
 
 from mlirbugs.core.findings import Failure, Frame, Reproducer
-from mlirbugs.core.results import FIXED, Status, Toolchain, Validation, Verdict, distinct_labels
+from mlirbugs.core.results import Status, Toolchain, Validation, Verdict, distinct_labels
 from mlirbugs.datasets import TEMPLATES
 from mlirbugs.datasets.masking import WITHHELD
 from mlirbugs.datasets.rows import Entry
 from mlirbugs.triage.dossier import fix_state
-from mlirbugs.triage.status import is_fixed_between
+from mlirbugs.triage.status import is_fixed_between, is_gone
 from mlirbugs.validate.judging.likeness import culprits
 
 SHOWN_FRAMES, SHOWN_CHARACTERS, SEARCHED_CULPRITS = 30, 140, 6
@@ -86,12 +86,11 @@ def _listing(entry: Entry, toolchains: Sequence[Toolchain]) -> dict[str, object]
         "component": dossier.reduction and dossier.reduction.component,
         "runnable": any(each.input for each in findings.reproducers),
         "verdicts": {name: each.verdict for name, each in dossier.deciding.items()},
-        # For each build, the builds since which it counts as fixed.
-        "fixes": {
-            build.toolchain_id: since
+        # For each build that is surely without the failure, the builds since which it counts as fixed.
+        "gone": {
+            build.toolchain_id: [name for name in witnesses if is_fixed_between(runs, name, build, findings.version)]
             for build in toolchains
-            if (last := dossier.deciding.get(build.toolchain_id)) and last.verdict in FIXED
-            if (since := [name for name in witnesses if is_fixed_between(runs, name, build, findings.version)])
+            if (last := dossier.deciding.get(build.toolchain_id)) and is_gone(last)
         },
     }
 

@@ -3,12 +3,12 @@
 from msgspec import Struct
 
 from mlirbugs.core.reports import Report, merge_reports
-from mlirbugs.core.results import FIXED, Status, Toolchain, Validation, Verdict, distinct_labels
+from mlirbugs.core.results import Status, Toolchain, Validation, Verdict, distinct_labels
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.observed import stored_toolchains
 from mlirbugs.core.store.received import reports_of
 from mlirbugs.triage.dossier import Dossier, all_dossiers
-from mlirbugs.triage.status import is_fixed_between
+from mlirbugs.triage.status import is_fixed_between, is_gone
 
 
 class Change(Struct, frozen=True):
@@ -57,7 +57,7 @@ def diff_toolchains(store: Store, before: Toolchain, after: Toolchain) -> Diff:
         if old and old.verdict is not new.verdict:
             _list_for(diff, old, new, dossier, after).append(change)
         is_fixed_by_now = standing.fixed_on and not after.is_older_than(toolchains[standing.fixed_on])
-        if report.state == "open" and is_fixed_by_now and new.verdict in FIXED:
+        if report.state == "open" and is_fixed_by_now and is_gone(new):
             diff.open_but_not_reproducing.append(change)
         if new.verdict is Verdict.REPRODUCED and _holds_the_fix(after, report):
             diff.closed_but_reproducing.append(change)
@@ -67,7 +67,7 @@ def diff_toolchains(store: Store, before: Toolchain, after: Toolchain) -> Diff:
 def _list_for(diff: Diff, old: Validation, new: Validation, dossier: Dossier, after: Toolchain) -> list[Change]:
     if diff.is_forward and is_fixed_between(dossier.validations, old.toolchain_id, after, dossier.findings.version):
         return diff.fixed
-    if diff.is_forward and old.verdict in FIXED and new.verdict in (Verdict.REPRODUCED, Verdict.OTHER_CRASH):
+    if diff.is_forward and is_gone(old) and new.verdict in (Verdict.REPRODUCED, Verdict.OTHER_CRASH):
         return diff.regressed
     return diff.went_stale if new.verdict is Verdict.STALE else diff.other_changes
 

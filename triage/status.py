@@ -57,10 +57,15 @@ def is_fixed_between(validations: Sequence[Validation], before: str, after: Tool
 
 def shows_a_fix(run: Validation, validations: Sequence[Validation]) -> bool:
     """The failure is gone from the very case that showed it in one of `validations`."""
+    return is_gone(run) and any(
+        each.verdict is Verdict.REPRODUCED and case_of(each) == case_of(run) for each in validations
+    )
+
+
+def is_gone(run: Validation) -> bool:
     # An error is no fix where a pass broke the IR or never started. Format 1, which gave no reason, didn't ask that.
     lacks_a_run = run.reason is None or (run.outdated and not (run.run_input or run.run_reproducer_id))
-    is_gone = run.verdict is Verdict.CLEAN or (run.verdict is Verdict.REJECTED and not lacks_a_run)
-    return is_gone and any(each.verdict is Verdict.REPRODUCED and case_of(each) == case_of(run) for each in validations)
+    return run.verdict is Verdict.CLEAN or (run.verdict is Verdict.REJECTED and not lacks_a_run)
 
 
 def predates(build: Toolchain, version: str | None) -> bool:

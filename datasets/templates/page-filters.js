@@ -8,9 +8,8 @@ export const isForward = ({ from, to }) => builds.find((build) => build.id === t
 function changeOf(issue, shown) {
   const [before, after] = [issue.verdicts[shown.from], issue.verdicts[shown.to]];
   if (!before || !after || before === after) return null;
-  if (isForward(shown) && issue.fixes[shown.to]?.includes(shown.from)) return "fixed";
-  if (isForward(shown) && ["clean", "rejected"].includes(before) && ["reproduced", "other_crash"].includes(after))
-    return "regressed";
+  if (isForward(shown) && issue.gone[shown.to]?.includes(shown.from)) return "fixed";
+  if (isForward(shown) && issue.gone[shown.from] && ["reproduced", "other_crash"].includes(after)) return "regressed";
   return after === "stale" ? "went stale" : "other change";
 }
 

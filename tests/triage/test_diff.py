@@ -3,11 +3,13 @@ from msgspec.structs import replace
 from reports import body, cli, example, issue, write_issues
 
 from mlirbugs.core.errors import MlirbugsError
+from mlirbugs.core.results import Verdict
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.judged import save_verdicts
 from mlirbugs.core.store.observed import save_toolchain, stored_toolchains
 from mlirbugs.jobs import batch, show
 from mlirbugs.jobs.questions import diff
+from mlirbugs.validate.verdicts import judge_version
 
 
 def numbers(changes):
@@ -65,3 +67,13 @@ def test_check_fails_on_a_regression(tmp_path, mlir_opt):
     done = cli("diff", "22", "23", "--check", "--data", tmp_path)
     assert (done.returncode, "Regressed: 1" in done.stdout, "1 issues compared" in done.stdout) == (1, True, True)
     assert cli("diff", "22", "23", "--data", tmp_path).returncode == 0
+
+
+def test_an_error_that_may_be_no_fix_starts_no_regression(examples):
+    builds = {label: name for name, label in show(3, examples).labels.items()}
+    (run,) = [each for each in show(3, examples).validations if each.toolchain_id == builds["20.1.8"]]
+    for lacks_a_run, regressed in (True, []), (False, [3]):
+        with Store(examples) as store, store.transaction():
+            rejected = replace(run, verdict=Verdict.REJECTED, outdated=lacks_a_run)
+            save_verdicts(store, ("example/mlir", 3), run.toolchain_id, judge_version(), [rejected])
+        assert numbers(diff("20", "21", examples).regressed) == regressed
