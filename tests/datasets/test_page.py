@@ -92,7 +92,10 @@ def test_a_pasted_crash_finds_what_match_finds(visit, validated_examples):
     assert len(lines) >= 4
     for pasted in [*lines, *logs]:
         page.get_by_label("Search").fill(pasted.replace("\n", " "))
-        assert set(listed(page)) == {each.number for each in jobs.match(pasted, validated_examples)}, pasted
+        # With no frames, `match` takes a shared helper's assertion for merely similar.
+        matches = jobs.match(pasted, validated_examples, similar=pasted in lines)
+        expected = {each.number for each in matches if each.same_bug} or {each.number for each in matches}
+        assert set(listed(page)) == expected != set(), pasted
     page.get_by_label("Search").fill(dataset.issue(6).row.crash_function)
     assert 6 in listed(page)
 
