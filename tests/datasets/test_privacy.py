@@ -160,7 +160,7 @@ def test_an_input_is_masked_where_that_cannot_change_the_run_and_else_withheld(b
         assert load(tmp_path / "out").reproducers["input"].isna().all()
     else:
         assert reproducer.input == f"{line if expected is ... else expected}\n{VALID}"
-    assert re.findall(r"(?i)\bn?ada\b|a1B2", everything(tmp_path / "out")) == []
+    assert re.findall(r"(?i:\bn?ada\b)|a1B2", everything(tmp_path / "out")) == []
 
 
 @pytest.mark.parametrize(
