@@ -30,6 +30,8 @@ SECRETS = (
     Secret(r"A[KS]IA[0-9A-Z]{16}(?![0-9A-Za-z])", "ASIA" + "A1B2" * 4),  # AWS, lasting and temporary
     Secret(r"J(?<=\beyJ)[\w-]{8,2000}+\.eyJ[\w-]{8,}+\.[\w-]*", "eyJa1B2a1B2.eyJa1B2a1B2.a1B2"),  # a JWT
     Secret(r"Authorization: ?(?i:token|basic) [\w+/-]{8,}=*", "Authorization: token " + "a1B2" * 10),
+    Secret(r"-(?<=\s-)(?:u|-user) ['\"]?[\w.@-]+:(?!\$|\d+\b)[^\s'\"]{4,}", "curl -u ada:" + "a1B2" * 3),
+    Secret(r"%3D(?:(?<=token%3D)|(?<=key%3D)|(?<=password%3D))[\w.-]{8,}", "next=%2F%3Ftoken%3D" + "a1B2" * 3),
     Secret(r"Bearer [\w.~+/-]{20,}=*", "Authorization: Bearer " + "a1B2" * 6),
     Secret(
         r"""=(?:(?<=TOKEN=)|(?<=SECRET=)|(?<=PASSWORD=)|(?<=_KEY=))(['"]?)[\w+/-]{12,}=*\1""",

@@ -1,5 +1,6 @@
 """`match` and `clusters`."""
 
+import logging
 import os
 from pathlib import Path
 
@@ -37,6 +38,8 @@ def match(log: str | Path, data: Data = None, limit: int = 10, similar: bool = F
         raise MlirbugsError(f"the log holds no crash message, named frame or error; {remedy}")
     with reading(data) as store:
         (bug,) = trace([sighting], all_evidence(store))
+        if bug.leads and not similar and not any(lead.same_bug for lead in bug.leads):
+            logging.getLogger(__name__).warning("none is surely the same bug; --similar lists %d", len(bug.leads))
         return described(store, [lead for lead in bug.leads if lead.same_bug or similar][:limit])
 
 

@@ -15,7 +15,7 @@ def duplicates(store: Store, refresh: Callable[[], object] = lambda: None) -> di
     """The numbers in each issue's cluster, its own too, if it has several. `refresh` updates all issues first."""
 
     def basis() -> str:
-        return digest(code_version("triage"), change_mark(store))
+        return digest(code_version("triage", "validate/judging"), change_mark(store))
 
     groups = (stored_state(store, _STATE, dict[str, list[tuple[str, list[int]]]]) or {}).get(basis())
     if groups is None:

@@ -62,7 +62,9 @@ def test_mlcroissant_accepts_the_metadata_and_loads_each_table(folder, caplog):
 
 def test_the_card_describes_the_dataset(folder):
     _, header, text = (folder / "README.md").read_text().split("---\n", 2)
-    assert [config["config_name"] for config in yaml.safe_load(header)["configs"]] == list(TABLES)
+    assert [config["config_name"] for config in yaml.safe_load(header)["configs"]] == [
+        name for name in TABLES if rows(folder, name)
+    ]
     for fact in ("| `issues` | 10 |", "| 20.1.8 | conda-forge | no | 9 |", "example/mlir through llvm-bugs | 2 |"):
         assert fact in text
     assert "remain their authors' text" in text

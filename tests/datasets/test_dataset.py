@@ -65,7 +65,7 @@ def test_report_text_stays_text_in_a_notebook(built):
         ("frames.parquet", lambda content: content[:-1], "frames.parquet of .* is cut short"),
         ("issues.parquet", lambda content: content[::-1], "issues.parquet of .* is altered"),
         ("manifest.json", lambda content: content[:50], "manifest.json is broken"),
-        ("manifest.json", lambda _: json.dumps({"schema_version": 2}).encode(), "schema version 2.*upgrade"),
+        ("manifest.json", lambda _: json.dumps({"schema_version": 3}).encode(), "schema version 3.*upgrade"),
         ("comments.parquet", None, "lacks comments.parquet"),
         ("manifest.json", None, "holds no dataset"),
     ],
