@@ -1,6 +1,7 @@
 """Versions for the disposable caches, which no one has to remember to raise."""
 
 import hashlib
+import os
 from functools import cache
 from pathlib import Path
 
@@ -15,7 +16,19 @@ def digest(*parts: bytes | str) -> str:
     return hasher.hexdigest()[:32]
 
 
-@cache
 def code_version(*folders: str) -> str:
     """Changes with any source file in these folders of the package."""
-    return digest(*(file.read_bytes() for folder in folders for file in sorted((ROOT / folder).rglob("*.py"))))
+    return digest(*(_folder_version(f"{ROOT}/{folder}") for folder in folders))
+
+
+@cache
+def _folder_version(folder: str) -> str:
+    """Without pathlib, which is slow, since every command reads these."""
+    parts: list[bytes | str] = []
+    for name in sorted(os.listdir(folder)):
+        if name.endswith(".py"):
+            with open(f"{folder}/{name}", "rb", buffering=0) as file:
+                parts.append(file.read())
+        elif os.path.exists(f"{folder}/{name}/__init__.py"):
+            parts.append(_folder_version(f"{folder}/{name}"))
+    return digest(*parts)
