@@ -207,7 +207,7 @@ VERSION_CUES = Cues(
         HINT,
         r"/lib/OURS-THIS/|(?:/|lib|\w-)OURS[/@-](?:OURS-)?THIS(?:\.so|\.src|/)|release/THIS",
         "/usr/lib/OURS-THIS/bin",
-        "/work/run-THIS/bin",
+        "/srv/run-THIS/bin",
     ),
     Cue(
         "beside the name of the project",

@@ -112,7 +112,7 @@ FAILURE_CUES: Cues[FailureKind | None] = Cues(
             |(?:detected|found|reported|caught) (?:by|with|under) (?:[amt]san|ubsan)
             |heap.use.after.free|(?:heap|stack).buffer.overflow|use.after.(?:scope|poison)""",
         "asan reports a bad read",
-        "my build is in /work/asan/bin",
+        "my build is in /srv/asan/bin",
     ),
     Cue(
         "a segmentation fault",
