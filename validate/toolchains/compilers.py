@@ -21,7 +21,7 @@ OLDEST_CMAKE = (3, 23)  # tells Ninja what each TableGen run reads
 OLDEST_NINJA = (1, 10)  # takes a dependency file for a step with several outputs
 OLDEST_CLANG = (20, 0)  # loads from a precompiled header only the specializations that a file uses
 CONDA_CLANG = 21
-CONDA_LIBSTDCXX = 12  # later ones are slower to parse, and include less than old commits rely on
+CONDA_LIBSTDCXX = 12  # later ones include less than old commits rely on
 
 
 def find_cmake(source: Path) -> str:

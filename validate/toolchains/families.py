@@ -28,10 +28,12 @@ class FamilyRule(Struct, frozen=True):
 
 # A file belongs to the first that fits, and falls back on the next.
 FAMILY_RULES = (
-    # Unoptimized, TableGen would run for longer than optimizing it takes. Support is also most of a tool's start.
+    # Unoptimized, TableGen would run for longer than optimizing it takes. Support is also most of a tool's start,
+    # and the four single files are the symbolizer's, which sorts two million symbols.
     FamilyRule(
-        "generators", "llvm/(?:lib/Support|lib/TableGen|utils/TableGen)/", "", "llvm/lib/TableGen/Record.cpp",
-        wave=0, optimized=True,
+        "generators",
+        r"llvm/(?:(?:lib/Support|lib/TableGen|utils/TableGen)/|lib/.*/(?:(?:Symbolizable|ELF|)ObjectFile|SymbolSize)\.)",
+        "", "llvm/lib/TableGen/Record.cpp", wave=0, optimized=True,
     ),
     # Each target has megabytes of generated tables, and flags of its own.
     FamilyRule(

@@ -1,5 +1,6 @@
 """Several commits to build: in which order, and at what cost."""
 
+import math
 import re
 from collections.abc import Iterable
 
@@ -43,7 +44,7 @@ def build_cost(commits: Iterable[str], options: BuildOptions, at_most: int | Non
     gigabytes = count * recipe.TOOLCHAIN_GIGABYTES + (0 if has_tree else recipe.TREE_GIGABYTES)
     reuse = "; a commit near the last one takes far less" if has_tree or count > 1 else ""
     verb = "is" if count == 1 else "are"
-    return f"{count} {verb} not built yet (up to about {hours:.0f} core-hours and {gigabytes:.0f} GB{reuse})"
+    return f"{count} {verb} not built yet (up to about {math.ceil(hours)} core-hours and {gigabytes:.0f} GB{reuse})"
 
 
 def _missing(commits: Iterable[str], options: BuildOptions) -> list[str]:

@@ -28,7 +28,7 @@ PROGRAMS = (
 LIBRARIES = ("mlir_runner_utils", "mlir_c_runner_utils", "mlir_async_runtime", "mlir_apfloat_wrappers")
 
 # Measured on 22.1.8. The tree's figure includes its compiler and its first toolchain.
-CORE_HOURS = 2
+CORE_HOURS = 1.2
 OPTIMIZED_CORE_HOURS = 8
-TREE_GIGABYTES = 10
-TOOLCHAIN_GIGABYTES = 1
+TREE_GIGABYTES = 11
+TOOLCHAIN_GIGABYTES = 1.8
