@@ -51,6 +51,8 @@ def restoring(store: Store, published: Published) -> Iterator[None]:
     try:
         with store.transaction():
             _restore(store, published)
+            published.parquet.clear()  # the block builds, which needs the memory
+            pa.default_memory_pool().release_unused()
             yield
     except (pa.ArrowException, msgspec.DecodeError, LookupError, ValueError, TypeError, OverflowError) as error:
         version = published.manifest.schema_version

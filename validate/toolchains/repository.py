@@ -35,6 +35,8 @@ def git_bytes(folder: Path, *args: str, stdin: bytes = b"") -> bytes:
     if not shutil.which("git"):
         raise MlirbugsError("git is needed to fetch LLVM's source, and is not on PATH; install it")
     environment = os.environ | {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
+    if args[0] == "fetch":  # from a plain file server, a filtered fetch would start another without end
+        environment["GIT_NO_LAZY_FETCH"] = "1"
     done = subprocess.run(["git", "-C", str(folder), *args], input=stdin, capture_output=True, env=environment)
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]

@@ -1,9 +1,13 @@
 import shutil
 import socket
 import subprocess
+import sys
+from functools import partial
+from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 
 import pytest
+from loopback import serve
 from reports import cli, issue, write_issues
 from tiny_llvm import REPORT
 
@@ -134,3 +138,14 @@ def test_reported_builds_each_upstream_commit_and_no_other(tiny_llvm, own_cache,
         (2, buggy, "reproduced"),
         (3, fixed, "clean"),
     ]
+
+
+def test_history_from_a_plain_file_server(tiny_llvm, tmp_path):
+    """A filtered fetch can start itself without end there, so `timeout` ends its process group."""
+    commit = tiny_llvm.commit("works")
+    tiny_llvm.git("update-server-info")
+    program = "import sys; from mlirbugs.validate.toolchains.repository import Repository\n"
+    program += "print(Repository(sys.argv[1]).resolve(sys.argv[2]))"
+    with serve(partial(SimpleHTTPRequestHandler, directory=tmp_path / "llvm-project")) as url:
+        command = ["timeout", "-sKILL", "20", sys.executable, "-c", program, f"{url}/.git", commit[:10]]
+        assert subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout.strip() == commit
