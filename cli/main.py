@@ -1,5 +1,7 @@
 """The entry point: exit 0 is success, 1 a failure, 2 a wrong call."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -17,6 +19,9 @@ class _WithoutPandas:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # the process is ours
+        gc.set_threshold(100_000)  # imports and records make few cycles to look for
+        atexit.register(gc.freeze)
     words = list(sys.argv[1:] if argv is None else argv)
     parser = make_parser(words)
     # argparse would give a tool's flags to the list of paths before them.
@@ -34,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not arguments.command:
         parser.error("give a COMMAND; `mlirbugs --help` lists them")
     if argv is None and arguments.command in ("run", "build", "validate") and "scheduler" not in arguments:
-        sys.meta_path.insert(0, _WithoutPandas())  # the process is ours
+        sys.meta_path.insert(0, _WithoutPandas())
 
     # Not needed for `--help`.
     from mlirbugs.cli.terminal import print_result, printable, start_logging

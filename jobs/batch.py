@@ -1,5 +1,7 @@
 """The commands that change a data folder. Each takes its lock, and returns a summary."""
 
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -80,4 +82,6 @@ def _scrape(store: Store, sources: Names, options: ScrapeOptions | None, summary
 def _validate(store: Store, llvm: Names, options: "ValidateOptions | None", summary: Summary) -> None:
     from mlirbugs.jobs.validation import ValidateOptions, validate_step
 
-    validate_step(store, listed("llvm", llvm), options or ValidateOptions(), summary)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(import_module, "mlirbugs.datasets.builder")  # while the runs go on, since a build follows
+        validate_step(store, listed("llvm", llvm), options or ValidateOptions(), summary)

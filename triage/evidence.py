@@ -1,5 +1,6 @@
 """What each issue shows: its failures as reported, and as our runs met them."""
 
+import gc
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -46,6 +47,17 @@ class Evidence(Struct, frozen=True, gc=False):
 
 
 def all_evidence(store: Store) -> list[Evidence]:
+    """None of it is garbage, and the collector would walk all of it again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        return _all_evidence(store)
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _all_evidence(store: Store) -> list[Evidence]:
     runs: dict[Key, list[_Validation]] = defaultdict(list)
     for key, validations in all_validations_as(store, list[_Validation]):
         runs[key] += validations
