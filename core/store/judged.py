@@ -48,6 +48,12 @@ def requests_on(store: Store, toolchain_id: str) -> list[tuple[Key, Settings]]:
     return [((repo, number), msgpack.decode(settings, type=Settings)) for repo, number, settings in rows]
 
 
+def verdicts_of_hidden_issues(store: Store) -> list[tuple[Key, str]]:
+    """Each excluded or withdrawn issue, with each toolchain that we judged it on."""
+    query = "SELECT repo, number, toolchain_id FROM verdicts JOIN parsed USING (repo, number) WHERE digest IS NULL"
+    return [((repo, number), toolchain_id) for repo, number, toolchain_id in store.execute(query)]
+
+
 def current_verdicts(
     store: Store, toolchain_id: str, settings: Settings, judge: str
 ) -> Iterator[tuple[Key, Findings, list[Validation]]]:

@@ -41,3 +41,10 @@ def test_downloaded_builds_go_before_ones_own(validated_examples, tmp_path):
     jobs.run(EXAMPLES, "19.1.7", tmp_path)
     jobs.download(validated_examples / "dataset", tmp_path)
     assert [each.label for each in jobs.prune(3, tmp_path)] == ["20.1.8"]
+
+
+def test_an_excluded_issue_keeps_its_witness(examples):
+    (examples / "overrides.toml").write_text("[4]\nexclude = true\n")
+    jobs.prune(0, examples)
+    (examples / "overrides.toml").unlink()
+    assert jobs.show(4, examples).standing.status == "fixed"
