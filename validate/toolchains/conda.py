@@ -35,7 +35,8 @@ def install_packages(records: list[RepoDataRecord], prefix: Path) -> None:
             pool.submit(asyncio.run, install(records, prefix, cache_dir=packages, show_progress=False)).result()
     except Exception as error:
         raise MlirbugsError(f"cannot install from conda-forge: {_first_lines(error)}") from error
-    shutil.rmtree(packages)
+    if packages.exists():  # not where all was installed already
+        shutil.rmtree(packages)
     for library in prefix.glob("lib/*.a"):
         library.unlink()
 
