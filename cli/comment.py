@@ -21,8 +21,7 @@ def comment_lines(shown: Shown) -> list[str]:
 
 
 def _case(shown: Shown, labels: dict[str, str]) -> list[str]:
-    if shown.reductions:
-        reduction = shown.reductions[-1]
+    if reduction := shown.reduction:
         guilty = f", where {code_span(reduction.guilty_pass)} fails" if reduction.guilty_pass else ""
         lead, text, command = (
             f"Reduced on {labels[reduction.toolchain_id]}{guilty}:",

@@ -43,6 +43,10 @@ class Status(StrEnum):
     UNCONFIRMED = "unconfirmed"
 
 
+def version_numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version.partition("rc")[0])[:3]))
+
+
 class Toolchain(Struct, frozen=True):
     """A build of LLVM, with nothing that ties it to one machine."""
 
@@ -76,8 +80,10 @@ class Toolchain(Struct, frozen=True):
     @property
     def age(self) -> tuple[tuple[int, ...], str, bool, str]:
         """Sorts builds from oldest to newest."""
-        numbers = tuple(map(int, re.findall(r"\d+", self.version.partition("rc")[0])[:3]))
-        return numbers or (0,), self.committed_at or "", self.assertions, self.toolchain_id
+        return version_numbers(self.version) or (0,), self.committed_at or "", self.assertions, self.toolchain_id
+
+    def has_commit_of(self, other: "Toolchain") -> bool:
+        return bool(self.commit and other.commit and self.commit[:7] == other.commit[:7])
 
     def is_older_than(self, other: "Toolchain") -> bool:
         """Surely so. Builds of one version are of one age unless both have dates."""
@@ -85,7 +91,7 @@ class Toolchain(Struct, frozen=True):
             return self.age[0] < other.age[0]
         if not (self.committed_at and other.committed_at):
             return False
-        if self.commit and other.commit and self.commit[:7] == other.commit[:7]:
+        if self.has_commit_of(other):
             return False
         # Where only the day is known, the time reads midnight.
         precision = 10 if "T00:00:00" in self.committed_at + other.committed_at else None

@@ -8,12 +8,12 @@ from msgspec import Struct
 
 from mlirbugs.core.errors import UsageError
 from mlirbugs.core.findings import Failure, Reproducer
-from mlirbugs.core.reports import DEFAULT_REPO, Key, merge_reports
+from mlirbugs.core.reports import DEFAULT_REPO, Key
 from mlirbugs.core.results import Status, Validation, Verdict
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.observed import stored_toolchains
 from mlirbugs.core.store.parsed import all_findings, find_key, findings_of
-from mlirbugs.core.store.received import reports_of
+from mlirbugs.core.store.received import merged_report
 from mlirbugs.core.values import Options
 from mlirbugs.scrape.github_json import timestamp
 from mlirbugs.scrape.sources import parse_date
@@ -113,7 +113,7 @@ def _with_runs(store: Store, selection: Selection) -> Iterator[tuple[Dossier, li
         if (asks_for_runs and not runs) or not _fits(selection.statuses, dossier.standing.status):
             continue
         if since or until or selection.states:
-            report = merge_reports(reports_of(store, key))
+            report = merged_report(store, key)
             created = report.created_at
             if not _fits(selection.states, report.state):
                 continue

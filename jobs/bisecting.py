@@ -104,7 +104,7 @@ def _across_stored(store: Store, key: Key, findings: Findings) -> Bisection:
 
 def _may_be_older(one: Toolchain, other: Toolchain) -> bool:
     """Only the user knows the order of undated builds of main. Two of one release, or of one commit, have none."""
-    is_same_commit = bool(one.commit and other.commit and one.commit[:7] == other.commit[:7])
+    is_same_commit = one.has_commit_of(other)
     is_open = one.age[0] == other.age[0] and one.is_of_main and not (is_same_commit or other.is_older_than(one))
     return one.is_older_than(other) or is_open
 

@@ -6,10 +6,9 @@ from typing import Any
 from msgspec import Struct
 
 from mlirbugs.core.errors import UsageError
-from mlirbugs.core.reports import merge_reports
 from mlirbugs.core.results import Status, distinct_labels
 from mlirbugs.core.store.observed import stored_toolchains
-from mlirbugs.core.store.received import reports_of
+from mlirbugs.core.store.received import merged_report
 from mlirbugs.datasets.selection import Selection, selected_issues
 from mlirbugs.jobs.access import Data, reading
 from mlirbugs.syntax.brackets import count_tokens
@@ -50,7 +49,7 @@ def list_issues(data: Data = None, selection: Selection | None = None, sort: str
         clusters, labels = duplicates(store), distinct_labels(list(stored_toolchains(store).values()))
         for dossier in selected_issues(store, selection or Selection()):
             report, standing, reduction = (
-                merge_reports(reports_of(store, dossier.key)),
+                merged_report(store, dossier.key),
                 dossier.standing,
                 dossier.reduction,
             )

@@ -7,9 +7,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from mlirbugs.core.errors import MlirbugsError
-from mlirbugs.core.reports import merge_reports
 from mlirbugs.core.store.parsed import findings_of
-from mlirbugs.core.store.received import reports_of
+from mlirbugs.core.store.received import merged_report
 from mlirbugs.core.values import at_least, checked
 from mlirbugs.jobs.access import Data, reading
 from mlirbugs.triage.cluster_cache import duplicates
@@ -52,8 +51,6 @@ def clusters(data: Data = None) -> list[Cluster]:
                 continue
             failure = findings_of(store, key).failure
             found.append(
-                Cluster(
-                    *key, numbers, merge_reports(reports_of(store, key)).title, failure.signature if failure else None
-                )
+                Cluster(*key, numbers, merged_report(store, key).title, failure.signature if failure else None)
             )
     return found

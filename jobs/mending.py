@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.fixes import Fix, FoundBy
 from mlirbugs.core.progress import progress_bar
-from mlirbugs.core.reports import DEFAULT_REPO, Closure, Key, Source, merge_reports
+from mlirbugs.core.reports import DEFAULT_REPO, Closure, Key, Source
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.downloaded import downloaded_findings
 from mlirbugs.core.store.mended import downloaded_fixes, own_fixes, save_fixes
-from mlirbugs.core.store.received import report_keys, reports_of
+from mlirbugs.core.store.received import merged_report, report_keys
 from mlirbugs.jobs.overrides import Override, read_overrides
 from mlirbugs.parse.prose.resolution import named_fixes
 from mlirbugs.scrape.github_json import timestamp
@@ -78,7 +78,7 @@ def _read_fixes(store: Store, repository: Repository, repo: str, afresh: bool) -
 
 
 def _claims(store: Store, key: Key, override: Override) -> Iterator[Claim]:
-    report = merge_reports(reports_of(store, key))
+    report = merged_report(store, key)
     closure = report.closure or Closure()
     named = [(FoundBy.CLOSER, closure.fix_commit), (FoundBy.CLOSER, closure.fix_pr)]
     named += [(FoundBy.PULL_REQUEST, pr) for pr in closure.closing_prs]

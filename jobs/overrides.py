@@ -67,7 +67,7 @@ def _joined(first: Override, second: Override) -> Override:
 
 
 def apply_override(override: Override, key: Key, findings: Findings) -> Findings:
-    from mlirbugs.parse.topics import find_dialects, find_passes
+    from mlirbugs.parse.topics import with_reproducers
 
     changes: dict[str, Any] = {
         name: value or None for name in PLAIN_FIELDS if (value := getattr(override, name)) is not None
@@ -77,13 +77,7 @@ def apply_override(override: Override, key: Key, findings: Findings) -> Findings
     if override.command or override.input:
         primary = _primary(override, key, findings)
         others = [other for other in findings.reproducers[1:] if other.reproducer_id != primary.reproducer_id]
-        reproducers = tuple(replace(each, rank=rank) for rank, each in enumerate([primary, *others]))
-        changes |= {
-            "reproducers": reproducers,
-            "no_reproducer_reason": None,
-            "passes": find_passes(reproducers),
-            "dialects": find_dialects(reproducers),
-        }
+        findings = with_reproducers(findings, [primary, *others])
     return replace(findings, **changes)
 
 

@@ -8,7 +8,7 @@ from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.downloaded import downloaded_findings
 from mlirbugs.core.store.mended import fixes_of
 from mlirbugs.core.store.parsed import parsed_bases, save_parsed
-from mlirbugs.core.store.received import report_keys, reports_of, stored_link
+from mlirbugs.core.store.received import report_keys, reports_of, stored_links
 from mlirbugs.jobs.overrides import Override, apply_override, read_overrides
 
 BATCH = 500
@@ -53,4 +53,4 @@ def _read(store: Store, report: Report) -> tuple[Findings, tuple[Trace, ...]]:
     from mlirbugs.parse.issues import parse_report
     from mlirbugs.parse.prose.links import linked_urls
 
-    return parse_report(report, {url: link for url in linked_urls(report) if (link := stored_link(store, url))})
+    return parse_report(report, stored_links(store, linked_urls(report)))

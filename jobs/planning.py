@@ -6,8 +6,7 @@ from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.reports import Key
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.mended import fixes_of
-from mlirbugs.core.store.observed import stored_toolchains
-from mlirbugs.core.store.received import stored_state
+from mlirbugs.core.store.observed import stored_place, stored_toolchains
 from mlirbugs.validate.around_fixes import plan_around_fixes
 from mlirbugs.validate.reported import plan_reported
 from mlirbugs.validate.toolchains.specs import FIX, HISTORY, REPORTED, BuildOptions
@@ -46,5 +45,5 @@ def stored_spec(store: Store, spec: str) -> str:
     named = [each for each in stored_toolchains(store).values() if each.is_named(spec) and not os.path.exists(spec)]
     if len(named) != 1 or named[0].origin != "path" or (named[0].is_of_main and spec.isdecimal()):
         return spec
-    place = stored_state(store, f"place of {named[0].toolchain_id}", str)
+    place = stored_place(store, named[0].toolchain_id)
     return place if place and os.path.exists(place) else spec

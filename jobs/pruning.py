@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 
 from msgspec.structs import asdict
 
-from mlirbugs.core.reports import Key, merge_reports
+from mlirbugs.core.reports import Key
 from mlirbugs.core.results import Status, Toolchain
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.judged import verdicts_of_hidden_issues
 from mlirbugs.core.store.observed import forget_runs, forget_toolchain, toolchains_by_use, vacuum
-from mlirbugs.core.store.received import reports_of
+from mlirbugs.core.store.received import merged_report
 from mlirbugs.core.values import at_least
 from mlirbugs.jobs.access import Data, changing
 from mlirbugs.jobs.building import build_step, refresh_all
@@ -48,7 +48,7 @@ def _plan(store: Store, keep: int) -> list[tuple[Pruned, set[Key]]]:
         for name in _proofs(dossier, [each for each in oldest_first if each.toolchain_id in dossier.deciding]):
             needed[name].add(dossier.key)
     for key, name in verdicts_of_hidden_issues(store):
-        if not merge_reports(reports_of(store, key)).withdrawn:  # an exclusion may be lifted
+        if not merged_report(store, key).withdrawn:  # an exclusion may be lifted
             validated[name] += 1
             needed[name].add(key)
     # A build on which a few issues were tried must not push out one with all of them.

@@ -10,7 +10,7 @@ from mlirbugs.core.results import Toolchain, Validation, distinct_labels
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.observed import stored_toolchains
 from mlirbugs.core.store.parsed import find_key, issue_of
-from mlirbugs.core.store.received import stored_link
+from mlirbugs.core.store.received import stored_links
 from mlirbugs.jobs.access import Data, reading
 from mlirbugs.jobs.building import refresh_all
 from mlirbugs.triage.cluster_cache import duplicates
@@ -27,6 +27,10 @@ class Shown(Struct, frozen=True):
     reductions: list[Reduction]
     fixes: list[Fix]
     explanations: list[dict[str, str | None]] | None = None  # each with a field, its value, the cue and the text
+
+    @property
+    def reduction(self) -> Reduction | None:
+        return self.reductions[-1] if self.reductions else None
 
     @property
     def labels(self) -> dict[str, str]:
@@ -56,5 +60,5 @@ def _explanations(store: Store, report: Report) -> list[dict[str, str | None]]:
     from mlirbugs.parse.issues import explain_report
     from mlirbugs.parse.prose.links import linked_urls
 
-    links = {url: link for url in linked_urls(report) if (link := stored_link(store, url))}
+    links = stored_links(store, linked_urls(report))
     return [each._asdict() for each in explain_report(report, links)]

@@ -13,7 +13,7 @@ from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.parsed import all_findings, find_key, findings_of
 from mlirbugs.core.store.received import save_state, stored_state
 from mlirbugs.core.values import Options
-from mlirbugs.jobs.parse_cache import refresh
+from mlirbugs.jobs.building import refresh_all
 from mlirbugs.jobs.planning import plan_for
 from mlirbugs.jobs.summary import Summary, ToolchainSummary, note_verdicts
 from mlirbugs.validate.toolchains.bubblewrap import find_bubblewrap
@@ -67,8 +67,7 @@ class ValidateOptions(Options, frozen=True):
 def validate_step(store: Store, specs: Sequence[str], options: ValidateOptions, summary: Summary) -> None:
     """A toolchain that cannot be had is noted in the summary, and the others still run."""
     options.check_sandbox()
-    refresh(store)
-    refresh_verdicts(store)
+    refresh_all(store)
     keys = chosen_keys(store, options)
     plan: dict[str, list[Key]] = {}
     for named in specs:

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from mlirbugs.core.findings import Reproducer
+from msgspec.structs import replace
+
+from mlirbugs.core.findings import Findings, Reproducer
 from mlirbugs.parse.languages import Language, language_for
 from mlirbugs.syntax.command import Case
 from mlirbugs.syntax.passes import passes_of
@@ -21,3 +23,10 @@ def find_dialects(reproducers: Iterable[Reproducer]) -> tuple[str, ...]:
     text = "\n" + "\n".join(inputs)
     prefixed = _TYPE_OR_ATTRIBUTE.findall(text) if "!" in text or "#" in text else ()
     return tuple(sorted({*_OPERATION.findall(text), *prefixed}))
+
+
+def with_reproducers(findings: Findings, unranked: Iterable[Reproducer]) -> Findings:
+    """In place of its own, with all that follows from them."""
+    reproducers = tuple(replace(each, rank=rank) for rank, each in enumerate(unranked))
+    passes, dialects = find_passes(reproducers), find_dialects(reproducers)
+    return replace(findings, reproducers=reproducers, no_reproducer_reason=None, passes=passes, dialects=dialects)

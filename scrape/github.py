@@ -12,8 +12,8 @@ from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.fingerprint import digest
 from mlirbugs.core.github_token import find_token
 from mlirbugs.core.progress import progress_bar
-from mlirbugs.core.reports import DEFAULT_REPO, Key, Report, Source, merge_reports
-from mlirbugs.core.store.received import report_keys, reports_of, save_state, stored_state
+from mlirbugs.core.reports import DEFAULT_REPO, Key, Report, Source
+from mlirbugs.core.store.received import merged_report, report_keys, save_state, stored_state
 from mlirbugs.scrape.github_api import GitHub
 from mlirbugs.scrape.github_graphql import GraphqlIssues
 from mlirbugs.scrape.github_json import timestamp
@@ -154,7 +154,7 @@ class GitHubScrape:
     def _withdraw_missing(self) -> None:
         """Asks about each stored issue that should have come up and did not. Its text stays in the store."""
         store = self._intake.store
-        reports = (merge_reports(reports_of(store, key)) for key in self._stored_keys() if key[1] not in self._seen)
+        reports = (merged_report(store, key) for key in self._stored_keys() if key[1] not in self._seen)
         stored = {report.number: report for report in reports if self._was_expected(report)}
         for number, current in self._issues.look_up(list(stored)):
             if current is None or (current.repo.lower(), current.number) != (self._repo.lower(), number):

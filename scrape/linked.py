@@ -21,12 +21,12 @@ from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.fingerprint import digest
 from mlirbugs.core.http import NOT_ALLOWED, Client, RefusedError, Reply, UnavailableError, origin
 from mlirbugs.core.progress import progress_bar
-from mlirbugs.core.reports import Key, Link, LinkedFile, Source, merge_reports
+from mlirbugs.core.reports import Key, Link, LinkedFile, Source
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.received import (
     forget_links_refused_with,
+    merged_report,
     report_keys,
-    reports_of,
     save_link,
     save_state,
     stored_state,
@@ -117,7 +117,7 @@ def _new_links(store: Store) -> dict[str, list[Key]]:
     known = stored_urls(store)
     new: dict[str, list[Key]] = defaultdict(list)
     for key in report_keys(store):
-        report = merge_reports(reports_of(store, key))
+        report = merged_report(store, key)
         if report.source is not Source.DATASET and not report.withdrawn:
             for url in linked_urls(report):
                 if url not in known:

@@ -2,11 +2,11 @@
 
 from msgspec import Struct
 
-from mlirbugs.core.reports import Report, merge_reports
+from mlirbugs.core.reports import Report
 from mlirbugs.core.results import Status, Toolchain, Validation, Verdict, distinct_labels
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.observed import stored_toolchains
-from mlirbugs.core.store.received import reports_of
+from mlirbugs.core.store.received import merged_report
 from mlirbugs.triage.dossier import Dossier, all_dossiers
 from mlirbugs.triage.status import is_fixed_between, is_gone
 
@@ -44,7 +44,7 @@ def diff_toolchains(store: Store, before: Toolchain, after: Toolchain) -> Diff:
         if new is None:
             continue
         diff.compared += old is not None
-        report, standing = merge_reports(reports_of(store, dossier.key)), dossier.standing
+        report, standing = merged_report(store, dossier.key), dossier.standing
         change = Change(
             *dossier.key,
             report.title,

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from mlirbugs.core.findings import FailureKind
-from mlirbugs.core.reports import Key, merge_reports
+from mlirbugs.core.reports import Key
 from mlirbugs.core.results import Status
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.observed import stored_toolchains
 from mlirbugs.core.store.parsed import findings_of
-from mlirbugs.core.store.received import reports_of
+from mlirbugs.core.store.received import merged_report
 from mlirbugs.triage.clusters import named_duplicates
 from mlirbugs.triage.crashes import failing_calls, message_start
 from mlirbugs.triage.dossier import dossier_of
@@ -171,7 +171,7 @@ def described(store: Store, leads: Sequence[Lead]) -> list[Match]:
     toolchains = stored_toolchains(store)
     matches = []
     for key, score, reason, same_bug, reported, _ in leads:
-        report = merge_reports(reports_of(store, key))
+        report = merged_report(store, key)
         status = dossier_of(store, key, findings_of(store, key), toolchains).standing.status
         matches.append(Match(*key, report.title, report.state, report.url, score, reason, status, same_bug, reported))
     return matches

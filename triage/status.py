@@ -1,11 +1,10 @@
 """Whether an issue is live or fixed. Nothing is fixed without a witness: a build on which it reproduced."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from mlirbugs.core.results import Status, Toolchain, Validation, Verdict
+from mlirbugs.core.results import Status, Toolchain, Validation, Verdict, version_numbers
 from mlirbugs.validate.verdicts import case_of, deciding
 
 
@@ -70,5 +69,4 @@ def is_gone(run: Validation) -> bool:
 
 def predates(build: Toolchain, version: str | None) -> bool:
     """Whether it is older than the reporter's, so that the bug may have come back since."""
-    reported = tuple(map(int, re.findall(r"\d+", (version or "").partition("rc")[0])[:3]))
-    return build.age[0] < reported
+    return build.age[0] < version_numbers(version or "")

@@ -10,8 +10,7 @@ from typing import NamedTuple
 from mlirbugs.core.errors import MlirbugsError
 from mlirbugs.core.results import Settings, Toolchain
 from mlirbugs.core.store.connection import Store
-from mlirbugs.core.store.observed import stored_run
-from mlirbugs.core.store.received import stored_state
+from mlirbugs.core.store.observed import stored_place, stored_run
 from mlirbugs.validate.running.runner import Runner, open_runner
 from mlirbugs.validate.toolchains.installation import Installation, inspect
 from mlirbugs.validate.toolchains.shelf import shelved, shelved_names
@@ -49,7 +48,7 @@ class RunnersAtHand(ExitStack):
         return AtHand(Runner(toolchain, Settings(), cache), can_run=False)
 
     def _installations(self, toolchain: Toolchain) -> Iterator[Installation]:
-        if place := stored_state(self._store, f"place of {toolchain.toolchain_id}", str):
+        if place := stored_place(self._store, toolchain.toolchain_id):
             with suppress(MlirbugsError, OSError):
                 yield inspect(Path(place), toolchain.origin, toolchain.commit, toolchain.committed_at)
         for name in shelved_names():

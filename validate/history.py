@@ -12,7 +12,8 @@ from mlirbugs.core.reports import Key
 from mlirbugs.core.results import Verdict
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.observed import stored_toolchains
-from mlirbugs.core.store.parsed import findings_of, issue_of
+from mlirbugs.core.store.parsed import findings_of
+from mlirbugs.core.store.received import merged_report
 from mlirbugs.validate.toolchains.options import BuildOptions
 from mlirbugs.validate.toolchains.prebuilt import Prebuilt, timeline
 from mlirbugs.validate.verdicts import validations_of
@@ -62,7 +63,7 @@ def _report_times(store: Store, issues: Mapping[Key, Findings], options: BuildOp
     named = {findings.commit for findings in issues.values() if findings.commit}
     dated = options.repository.dated_on_main(named) if named else {}
     times = {
-        key: dated[findings.commit][1] if findings.commit in dated else issue_of(store, key).report.created_at
+        key: dated[findings.commit][1] if findings.commit in dated else merged_report(store, key).created_at
         for key, findings in issues.items()
     }
     return {key: time for key, time in times.items() if time}

@@ -8,8 +8,7 @@ from mlirbugs.core.progress import progress_bar
 from mlirbugs.core.reports import Key
 from mlirbugs.core.results import Run, Settings, Toolchain
 from mlirbugs.core.store.connection import Store
-from mlirbugs.core.store.observed import save_request, save_runs, save_toolchain, stored_run
-from mlirbugs.core.store.received import save_state
+from mlirbugs.core.store.observed import save_place, save_request, save_runs, save_toolchain, stored_run
 from mlirbugs.validate.judging.judge import Judged, judge_issue
 from mlirbugs.validate.running.runner import open_runner
 from mlirbugs.validate.toolchains.installation import Installation
@@ -49,9 +48,9 @@ def validate_locally(
 
     with open_runner(installation, settings, jobs, cached) as runner, progress_bar(toolchain.label, len(keys)) as bar:
         save_toolchain(store, toolchain)
-        save_state(
+        save_place(
             store,
-            f"place of {toolchain.toolchain_id}",
+            toolchain.toolchain_id,
             installation.tools.get("mlir-opt") or min(installation.tools.values()),
         )
         for _ in runner.map(validate, keys):

@@ -27,7 +27,7 @@ def show(parser: ArgumentParser) -> Action:
 
 def _lines(shown: Shown) -> list[str]:
     report, findings, failure = shown.issue.report, shown.issue.findings, shown.issue.findings.failure
-    labels, reduction = shown.labels, shown.reductions[-1] if shown.reductions else None
+    labels, reduction = shown.labels, shown.reduction
     facts = {
         "status": f"{shown.standing.status or 'not validated'}. {shown.standing.explained(labels)}",
         "duplicates": ", ".join(f"#{number}" for number in shown.duplicates),
@@ -94,8 +94,8 @@ def _flat(result: Shown) -> dict[str, Any]:
         | {
             **asdict(result.standing),
             "duplicates": result.duplicates,
-            "guilty_pass": result.reductions[-1].guilty_pass if result.reductions else None,
-            "component": result.reductions[-1].component if result.reductions else None,
+            "guilty_pass": result.reduction and result.reduction.guilty_pass,
+            "component": result.reduction and result.reduction.component,
             "reductions": result.reductions,
             "fixes": result.fixes,
             "comments": issue.report.comments

@@ -25,6 +25,15 @@ def stored_toolchains(store: Store) -> dict[str, Toolchain]:
     return {toolchain.toolchain_id: toolchain for toolchain in sorted(toolchains, key=lambda each: each.age)}
 
 
+def save_place(store: Store, toolchain_id: str, path: str) -> None:
+    save_state(store, f"place of {toolchain_id}", path)
+
+
+def stored_place(store: Store, toolchain_id: str) -> str | None:
+    """Where one of its tools was when it was last validated on."""
+    return stored_state(store, f"place of {toolchain_id}", str)
+
+
 def stored_run(store: Store, toolchain_id: str, run_key: str) -> Run | None:
     run = store.value("SELECT run FROM runs WHERE toolchain_id = ? AND run_key = ?", (toolchain_id, run_key))
     return _decode_run(run) if run else None

@@ -8,7 +8,7 @@ from typing import TypeVar
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from mlirbugs.core.reports import DEFAULT_REPO, Key, Link, Report, Source
+from mlirbugs.core.reports import DEFAULT_REPO, Key, Link, Report, Source, merge_reports
 from mlirbugs.core.store.connection import Store
 
 T = TypeVar("T")
@@ -101,6 +101,10 @@ def reports_of(store: Store, key: Key) -> list[Report]:
     return [decode_report(report) for (report,) in rows]
 
 
+def merged_report(store: Store, key: Key) -> Report:
+    return merge_reports(reports_of(store, key))
+
+
 def report_keys(store: Store, source: Source | None = None) -> list[Key]:
     query = "SELECT DISTINCT repo, number FROM reports WHERE ?1 IS NULL OR source = ?1 ORDER BY repo, number"
     return store.execute(query, (source,)).fetchall()
@@ -131,6 +135,10 @@ def forget_links_refused_with(store: Store, words: str) -> None:
     for url, link in store.execute("SELECT url, link FROM links WHERE instr(link, ?)", (words.encode(),)).fetchall():
         if words in (msgpack.decode(link, type=Link).refusal or ""):
             store.execute("DELETE FROM links WHERE url = ?", (url,))
+
+
+def stored_links(store: Store, urls: Iterable[str]) -> dict[str, Link]:
+    return {url: link for url in urls if (link := stored_link(store, url))}
 
 
 def stored_urls(store: Store) -> set[str]:

@@ -9,7 +9,7 @@ import msgspec
 from mlirbugs.datasets.exports.folder import Exported, content_mark, export_folder
 from mlirbugs.datasets.exports.unsandboxed import confined
 from mlirbugs.datasets.selection import Selected
-from mlirbugs.syntax.command import Case, Command
+from mlirbugs.syntax.command import Case
 from mlirbugs.syntax.tools import Work
 
 _SCRIPT = """#!/bin/sh
@@ -46,8 +46,7 @@ def export_files(selected: Iterable[Selected], folder: Path) -> Exported:
 
 def _with_script(selected: Selected) -> tuple[Case, str] | None:
     command = selected.case.command
-    compiling = Command(tuple(stage for stage in command.stages if stage.work is not Work.EXECUTES))
-    if compiling == command:
+    if all(stage.work is not Work.EXECUTES for stage in command.stages):
         case = confined(selected.case)
         return (case, _SCRIPT.format(input=command.input_name, command=command.line)) if case else None
     repo, number = selected.dossier.key

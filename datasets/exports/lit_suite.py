@@ -49,7 +49,14 @@ def needed_features(selected: Selected) -> list[str]:
     return [] if kinds.issubset(_SHOWN_BY_ANY_BUILD) else ["asserts"]
 
 
-def lit_word(word: str) -> str:
+def lit_stages(command: Command, input_word: str) -> list[str]:
+    return [
+        " ".join([stage.tool, *([] if index else [input_word]), *map(_lit_word, stage.args)])
+        for index, stage in enumerate(command.stages)
+    ]
+
+
+def _lit_word(word: str) -> str:
     return shlex.quote(" ".join(word.splitlines())).replace("%", "%%")
 
 
@@ -69,8 +76,4 @@ def _write_test(selected: Selected, case: Case, folder: Path) -> None:
 
 
 def _run_line(check: str, command: Command, input_file: str) -> str:
-    stages = [
-        " ".join([check, stage.tool, *([] if index else [f"'%S/{input_file}'"]), *map(lit_word, stage.args)])
-        for index, stage in enumerate(command.stages)
-    ]
-    return f"RUN: {' | '.join(stages)}"
+    return "RUN: " + " | ".join(f"{check} {stage}" for stage in lit_stages(command, f"'%S/{input_file}'"))

@@ -14,7 +14,7 @@ from mlirbugs.core.results import Verdict
 from mlirbugs.core.store.connection import Store
 from mlirbugs.core.store.observed import stored_toolchains
 from mlirbugs.core.store.parsed import issue_of
-from mlirbugs.core.store.received import stored_link
+from mlirbugs.core.store.received import stored_links
 from mlirbugs.datasets.exports.folder import Exported
 from mlirbugs.datasets.masking import Mask
 from mlirbugs.datasets.selection import Selection, selected_issues
@@ -99,7 +99,7 @@ def _before(store: Store, issue: Issue, fix: Fix) -> Issue:
 
 
 def _reproducer_ids(store: Store, report: Report) -> set[str]:
-    links = {url: link for url in linked_urls(report) if (link := stored_link(store, url))}
+    links = stored_links(store, linked_urls(report))
     return {each.reproducer_id for each in parse_report(report, links)[0].reproducers}
 
 

@@ -18,7 +18,7 @@ from mlirbugs.core.store.observed import stored_toolchains
 from mlirbugs.datasets import TEMPLATES
 from mlirbugs.datasets.exports import lit_text
 from mlirbugs.datasets.exports.folder import Exported, export_folder
-from mlirbugs.datasets.exports.lit_suite import lit_word, needed_features
+from mlirbugs.datasets.exports.lit_suite import lit_stages, needed_features
 from mlirbugs.datasets.exports.unsandboxed import confined
 from mlirbugs.datasets.masking import WITHHELD_INPUT, Mask
 from mlirbugs.datasets.selection import Selected, Selection, case_as_run, file_stem, selected_issues
@@ -252,7 +252,4 @@ def _fit_for_upstream(case: Case) -> Case:
 
 
 def _pipe(command: Command) -> list[str]:
-    return [
-        " ".join([stage.tool, *([] if index else ["%s"]), *map(lit_word, stage.args)])
-        for index, stage in enumerate(command.stages)
-    ]
+    return lit_stages(command, "%s")

@@ -8,7 +8,7 @@ from mlirbugs.core.findings import Findings, Reproducer, reproducer_id
 from mlirbugs.core.fixes import FIX_ORIGIN, Fix
 from mlirbugs.core.reports import Closure, Key, Report
 from mlirbugs.parse.shell.embedded import embedded_commands
-from mlirbugs.parse.topics import find_dialects, find_passes
+from mlirbugs.parse.topics import with_reproducers
 from mlirbugs.syntax.command import Case, Command
 
 MAX_REPRODUCERS = 8
@@ -47,14 +47,7 @@ def _with_tests(findings: Findings, key: Key, fixes: Sequence[Fix]) -> Findings:
         )
         for case in cases
     ]
-    reproducers = tuple(replace(each, rank=rank) for rank, each in enumerate([*added, *findings.reproducers]))
-    return replace(
-        findings,
-        reproducers=reproducers,
-        no_reproducer_reason=None,
-        passes=find_passes(reproducers),
-        dialects=find_dialects(reproducers),
-    )
+    return with_reproducers(findings, [*added, *findings.reproducers])
 
 
 def _cases(fix: Fix) -> Iterator[Case]:

@@ -25,19 +25,6 @@ def library_path(name: str) -> str:
     return f"/toolchain/lib/lib{name}.so"
 
 
-def is_safe_to_hand_out(command: Command) -> bool:
-    """For a script that runs outside our sandbox: only compiler tools, and no flag that loads code or names a file."""
-    words = [word for stage in command.stages for word in stage.args]
-    # A pass can write where its option says. Libraries and include folders are only read.
-    if _NAMES_A_FILE.search(re.sub(r" (?:--?shared-libs[= ]|-I ?)\S+", "", " " + " ".join(words))):
-        return False
-    return not (
-        any(stage.work in (Work.UNKNOWN, Work.RUNS_SCRIPTS) for stage in command.stages)
-        or any(flag.has(Trait.LOADS_CODE, Trait.WRITES_FILE) for flag in command.flags)
-        or any(word.startswith("@") or "\0" in word for word in words)
-    )
-
-
 def left_out(stated: Command, fitted: Command) -> list[str]:
     """The flags that `fit` dropped although they make a tool do more."""
     optional = {flag.name for flag in stated.flags if flag.has(Trait.WRITES_FILE, Trait.NEEDS_ASSERTIONS)}
